@@ -1,0 +1,1 @@
+"""Hashed sparse features, their weights, and their Gram blocks."""

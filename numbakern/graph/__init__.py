@@ -1,0 +1,1 @@
+"""Graphs, their readers, and one module per family of graph kernels."""

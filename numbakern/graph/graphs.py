@@ -1,0 +1,294 @@
+"""`Graphs`: an immutable batch of graphs in flat CSR arrays."""
+
+from __future__ import annotations
+
+import warnings
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, fields
+from functools import cached_property
+from typing import Any, Self, overload
+
+import numpy as np
+
+from numbakern.runtime.types import Array
+from numbakern.samples import Samples, digest
+
+_BATCH_VERTICES = 40_000  # large graphs come in smaller batches, to bound a batch's features
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Graphs(Samples):
+    """A sequence of labelled graphs. Get one from `read_graphs` or a ``from_…`` method.
+
+    Indexing with an integer gives a `Graph`. A slice, an index array or a mask gives `Graphs`.
+
+    Attributes
+    ----------
+    names : array of str, or None
+        Each graph's name or id in its source.
+    directed : bool
+        False if every arc is known to have its reverse.
+
+    Examples
+    --------
+    >>> graphs = Graphs.from_edges([[(0, 1)], [(0, 1), (1, 2)]], labels=["ab", "aba"])
+    >>> len(graphs), graphs[1].labels, graphs[1].edges
+    (2, ['a', 'b', 'a'], [(0, 1), (1, 2)])
+    """
+
+    # Compiled code trusts these arrays, so only `building.assemble` makes them from input.
+    _offsets: Array  # int64: graph g has the vertices offsets[g]:offsets[g + 1]
+    _indptr: Array  # int64: vertex v has the arcs indptr[v]:indptr[v + 1]
+    _neighbors: Array  # uint32: where each arc leads, numbered within its graph, ascending
+    _labels: Array  # uint64: the key of each vertex's label
+    _arc_labels: Array | None = None  # uint64
+    _texts: dict[int, str] = field(default_factory=dict)  # the label behind each key
+    directed: bool = False
+    names: Array | None = None
+    _vertex_attributes: Array | None = None  # float64, one row per vertex
+    _arc_attributes: Array | None = None  # float64, one row per arc
+
+    def __post_init__(self) -> None:
+        for name, value in vars(self).items():
+            if isinstance(value, np.ndarray):
+                frozen = np.ascontiguousarray(value).view()
+                frozen.flags.writeable = False
+                object.__setattr__(self, name, frozen)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), tuple(getattr(self, each.name) for each in fields(self))
+
+    @staticmethod
+    def from_edges(
+        edges: Iterable[Iterable[tuple[int, int]]],
+        labels: Iterable[Iterable[Any]] | None = None,
+        edge_labels: Iterable[Iterable[Any]] | None = None,
+        directed: bool = False,
+        *,
+        n_vertices: Iterable[int] | None = None,
+        names: Iterable[Any] | None = None,
+    ) -> Graphs:
+        """From one list of edges per graph, whose vertices are numbered from 0.
+
+        A graph has one vertex per label. Without labels it has `n_vertices`, or else as many as
+        its edges imply. `edge_labels` runs parallel to `edges`.
+        """
+        from numbakern.graph.convert import from_edges
+
+        return from_edges(edges, labels, edge_labels, directed, n_vertices, names)
+
+    @staticmethod
+    def from_networkx(
+        graphs: Iterable[Any], label: str | None = "label", edge_label: str | None = None
+    ) -> Graphs:
+        """From NetworkX graphs, with labels in the named attributes; None means unlabelled."""
+        from numbakern.graph.convert import from_networkx
+
+        return from_networkx(graphs, label, edge_label)
+
+    @staticmethod
+    def concatenate(batches: Iterable[Graphs]) -> Graphs:
+        """Join batches. Names and attributes are kept if every batch has them."""
+        parts = list(batches)
+        if not parts:
+            return Graphs.from_edges([])
+
+        def joined(name: str) -> Any:
+            arrays = [getattr(part, name) for part in parts]
+            if any(array is None for array in arrays) or len({a.shape[1:] for a in arrays}) > 1:
+                return None
+            return np.concatenate(arrays)
+
+        labelled = any(part._arc_labels is not None for part in parts)
+        return Graphs(
+            starts_of(np.concatenate([part.n_vertices for part in parts])),
+            starts_of(np.concatenate([np.diff(part._indptr) for part in parts])),
+            joined("_neighbors"),
+            joined("_labels"),
+            np.concatenate([part._arc_keys() for part in parts]) if labelled else None,
+            {key: text for part in parts for key, text in part._texts.items()},
+            any(part.directed for part in parts),
+            joined("names"),
+            joined("_vertex_attributes"),
+            joined("_arc_attributes"),
+        )
+
+    def __len__(self) -> int:
+        return len(self._offsets) - 1
+
+    @property
+    def shape(self) -> tuple[int]:
+        return (len(self),)
+
+    @property
+    def n_vertices(self) -> Array:
+        """The number of vertices in each graph."""
+        return np.diff(self._offsets)
+
+    @property
+    def n_edges(self) -> Array:
+        """The number of edges in each graph; of arcs, if the graphs are directed."""
+        counted = self.directed | (self._sources() <= self._neighbors)
+        return np.diff(starts_of(counted)[self._indptr[self._offsets]])
+
+    def __iter__(self) -> Iterator[Graph]:
+        return (Graph(self, row) for row in range(len(self)))
+
+    @overload
+    def __getitem__(self, key: int) -> Graph: ...
+    @overload
+    def __getitem__(self, key: slice | Array | Sequence[int]) -> Self: ...
+    def __getitem__(self, key: Any) -> Graph | Self:
+        if isinstance(key, tuple) and len(key) == 2 and key[1] is Ellipsis:  # from scikit-learn
+            key = key[0]
+        if isinstance(key, int | np.integer):
+            if not -len(self) <= key < len(self):
+                raise IndexError(f"index {key} is out of range for {len(self)} graphs")
+            return Graph(self, int(key) % len(self))
+        rows = key if isinstance(key, slice) else np.arange(len(self))[key]
+        if not isinstance(rows, slice) and rows.ndim != 1:
+            raise IndexError("graphs take an integer, a slice, or a 1-D index array or mask")
+        return self.take(rows)
+
+    def take(self, rows: Array | slice, axis: int = 0) -> Self:
+        vertices: Array | slice
+        arcs: Array | slice
+        if isinstance(rows, slice) and rows.step in (None, 1):
+            start, stop, _ = rows.indices(len(self))
+            offsets = self._offsets[start : max(start, stop) + 1]
+            indptr = self._indptr[offsets[0] : offsets[-1] + 1]
+            vertices, arcs = slice(offsets[0], offsets[-1]), slice(indptr[0], indptr[-1])
+            offsets, indptr = offsets - offsets[0], indptr - indptr[0]
+        else:
+            offsets, vertices = _gather(self._offsets[:-1][rows], self._offsets[1:][rows])
+            indptr, arcs = _gather(self._indptr[vertices], self._indptr[vertices + 1])
+
+        def part(array: Array | None, index: Array | slice) -> Array | None:
+            return None if array is None else array[index]
+
+        return type(self)(
+            offsets,
+            indptr,
+            self._neighbors[arcs],
+            self._labels[vertices],
+            part(self._arc_labels, arcs),
+            self._texts,
+            self.directed,
+            part(self.names, rows),
+            part(self._vertex_attributes, vertices),
+            part(self._arc_attributes, arcs),
+        )
+
+    def digest(self) -> str:
+        return digest(self._offsets, self._indptr, self._neighbors, self._labels, self._arc_keys())
+
+    def loads(self) -> Array:
+        return self.n_vertices / _BATCH_VERTICES
+
+    def warn_if_unfamiliar(self, training: Self) -> None:
+        unseen = ~np.isin(self._labels, training._distinct_labels)
+        if 2 * unseen.sum() > len(unseen):
+            ours = [self._texts[int(key)] for key in np.unique(self._labels[unseen])[:5]]
+            theirs = [training._texts[int(key)] for key in training._distinct_labels[:5]]
+            warnings.warn(
+                f"{unseen.mean():.0%} of the vertex labels never occurred in training: these "
+                f"graphs have {ours}, the model knows {theirs}. Were they labelled the same way?",
+                stacklevel=4,
+            )
+
+    @cached_property
+    def _distinct_labels(self) -> Array:
+        return np.unique(self._labels)
+
+    def _arc_keys(self) -> Array:
+        """Arc labels, where 0 stands for none."""
+        if self._arc_labels is None:
+            return np.zeros(len(self._neighbors), np.uint64)
+        return self._arc_labels
+
+    def _sources(self) -> Array:
+        """Where each arc starts, numbered within its graph."""
+        own = np.arange(len(self._labels)) - np.repeat(self._offsets[:-1], self.n_vertices)
+        return np.repeat(own, np.diff(self._indptr))
+
+    def __repr__(self) -> str:
+        kind = "directed" if self.directed else "undirected"
+        return f"<Graphs: {len(self):,} {kind} graphs, {len(self._labels):,} vertices>"
+
+
+class Graph:
+    """One graph of a `Graphs`, with its vertices numbered from 0."""
+
+    def __init__(self, graphs: Graphs, row: int) -> None:
+        self._graphs = graphs
+        self._row = row
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self._alone, 0)
+
+    @cached_property
+    def _alone(self) -> Graphs:
+        return self._graphs[self._row : self._row + 1]
+
+    @cached_property
+    def _listed_arcs(self) -> Array:
+        """Which arcs `edges` lists: an undirected edge once."""
+        return np.flatnonzero(self.directed | (self._alone._sources() <= self._alone._neighbors))
+
+    @property
+    def directed(self) -> bool:
+        return self._graphs.directed
+
+    @property
+    def name(self) -> str | None:
+        return None if self._graphs.names is None else str(self._graphs.names[self._row])
+
+    @property
+    def n_vertices(self) -> int:
+        return len(self._alone._labels)
+
+    @property
+    def labels(self) -> list[str]:
+        return [self._graphs._texts[key] for key in self._alone._labels.tolist()]
+
+    @property
+    def edges(self) -> list[tuple[int, int]]:
+        sources, targets = self._alone._sources(), self._alone._neighbors
+        listed = self._listed_arcs
+        return list(zip(sources[listed].tolist(), targets[listed].tolist(), strict=True))
+
+    @property
+    def edge_labels(self) -> list[str] | None:
+        keys = self._alone._arc_labels
+        if keys is None:
+            return None
+        return [self._graphs._texts.get(key, "") for key in keys[self._listed_arcs].tolist()]
+
+    @property
+    def attributes(self) -> Array | None:
+        """One row of numbers per vertex. No kernel reads them."""
+        return self._alone._vertex_attributes
+
+    @property
+    def edge_attributes(self) -> Array | None:
+        """One row of numbers per edge."""
+        attributes = self._alone._arc_attributes
+        return None if attributes is None else attributes[self._listed_arcs]
+
+    def __repr__(self) -> str:
+        name = "" if self.name is None else f" {self.name!r}"
+        return f"<Graph{name}: {self.n_vertices} vertices, {len(self._listed_arcs)} edges>"
+
+
+def starts_of(lengths: Array) -> Array:
+    """Where consecutive runs of these lengths start, and where the last one ends."""
+    starts = np.zeros(len(lengths) + 1, np.int64)
+    np.cumsum(lengths, out=starts[1:])
+    return starts
+
+
+def _gather(starts: Array, stops: Array) -> tuple[Array, Array]:
+    """Put ranges end to end: their new starts, and the old position of each element."""
+    lengths = stops - starts
+    moved = starts_of(lengths)
+    return moved, np.arange(moved[-1]) + np.repeat(starts - moved[:-1], lengths)

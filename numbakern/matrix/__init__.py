@@ -1,0 +1,1 @@
+"""`KernelMatrix`: its tiles, its operations, and sets of matrices."""
