@@ -154,7 +154,11 @@ class KernelFromCallable(BaseKernelFunction):
         function, parameters = self.function, self.parameters
         arguments: tuple[Any, ...] = ()
         if isinstance(function, partial):
-            function, arguments, parameters = function.func, function.args, function.keywords | parameters
+            function, arguments, parameters = (
+                function.func,
+                function.args,
+                function.keywords | parameters,
+            )
         name = getattr(function, "__qualname__", type(function).__qualname__)
         return {"function": name, "name": self.name, "arguments": arguments, "keywords": parameters}
 
@@ -175,7 +179,11 @@ class KernelFromCallable(BaseKernelFunction):
 
     def prepare(self, samples: Objects, extractor: Extractor = extract_afresh) -> Any:
         items = samples.items
-        if is_jitted(self.function) and isinstance(items, np.ndarray) and items.dtype.kind in "biuf":
+        if (
+            is_jitted(self.function)
+            and isinstance(items, np.ndarray)
+            and items.dtype.kind in "biuf"
+        ):
             return np.array(items, order="C")
         return list(items)
 

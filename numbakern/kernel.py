@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import copy
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from itertools import pairwise
 from numbers import Real
 from typing import Any, NamedTuple, Self
@@ -115,7 +115,7 @@ class Kernel(BaseEstimator, ABC):
         version = vars(self).get("version", vars(kind).get("version"))  # never inherited
         if version is None:
             return None
-        parameters = {name: _plain(value) for name, value in self._parameters().items()}
+        parameters = {name: plain(value) for name, value in self._parameters().items()}
         if any(value is _UNKNOWN for value in parameters.values()):
             return None
         ours = kind.__module__.startswith("numbakern.")
@@ -129,18 +129,18 @@ class Kernel(BaseEstimator, ABC):
 _UNKNOWN = object()
 
 
-def _plain(value: Any) -> Any:
+def plain(value: Any) -> Any:
     """A parameter as JSON data, in which 1, 1.0 and ``np.int64(1)`` are the same."""
     if isinstance(value, Kernel):
         return value._identity() or _UNKNOWN
     if isinstance(value, np.ndarray | np.generic):
         value = value.tolist()
     if isinstance(value, dict):
-        return _plain(sorted(value.items(), key=repr))
+        return plain(sorted(value.items(), key=repr))
     if isinstance(value, slice):
-        return {"slice": _plain([value.start, value.stop, value.step])}
+        return {"slice": plain([value.start, value.stop, value.step])}
     if isinstance(value, list | tuple | range):
-        items = [_plain(item) for item in value]
+        items = [plain(item) for item in value]
         return _UNKNOWN if any(item is _UNKNOWN for item in items) else items
     if isinstance(value, float) and value.is_integer() and abs(value) < 2**53:
         return int(value)
@@ -238,12 +238,15 @@ class Combination(Kernel):
         return all(part._releases_gil for part in self._parts)
 
     def check(self, X: Any) -> Zipped:
-        if isinstance(X, Zipped):
-            return X
         for part in self._parts:
             if not isinstance(part, Kernel):
                 raise TypeError(f"{type(self).__name__} combines kernels, not {part!r}")
-        return Zipped([part.check(X) for part in self._parts])
+        own = X.parts if isinstance(X, Zipped) else [self._select(X)] * len(self._parts)
+        return Zipped([part.check(x) for part, x in zip(self._parts, own, strict=True)])
+
+    def _select(self, X: Any) -> Any:
+        """What the parts are given of a data set."""
+        return list(X) if isinstance(X, Iterator) else X
 
     def prepare(self, samples: Zipped, extractor: Extractor = extract_afresh) -> Any:
         parts = zip(self._parts, samples.parts, strict=True)

@@ -17,6 +17,7 @@ class Samples(ABC):
     """An ordered collection of validated samples."""
 
     names: Array | None = None
+    is_table = False  # whether scikit-learn's notion of features applies
 
     @abstractmethod
     def __len__(self) -> int: ...
@@ -36,8 +37,12 @@ class Samples(ABC):
     def check_comparable(self, other: Self) -> None:  # noqa: B027
         """Raise if these samples cannot be compared with `other`."""
 
-    def warn_if_unfamiliar(self, training: Self) -> None:  # noqa: B027
-        """Warn if a model fitted on `training` can know nothing about these samples."""
+    def vocabulary(self) -> Any:
+        """Plain data that a model keeps of its training set, for `warn_if_unfamiliar`."""
+        return None
+
+    def warn_if_unfamiliar(self, vocabulary: Any) -> None:  # noqa: B027
+        """Warn if a model can know little about these samples."""
 
 
 class Zipped(Samples):
@@ -45,6 +50,8 @@ class Zipped(Samples):
 
     def __init__(self, parts: list[Samples]) -> None:
         self.parts = parts
+        self.names = parts[0].names
+        self.is_table = all(part.is_table for part in parts)
 
     def __len__(self) -> int:
         return len(self.parts[0])
@@ -63,8 +70,11 @@ class Zipped(Samples):
         for ours, theirs in zip(self.parts, other.parts, strict=True):
             ours.check_comparable(theirs)
 
-    def warn_if_unfamiliar(self, training: Self) -> None:
-        for ours, theirs in zip(self.parts, training.parts, strict=True):
+    def vocabulary(self) -> Any:
+        return [part.vocabulary() for part in self.parts]
+
+    def warn_if_unfamiliar(self, vocabulary: Any) -> None:
+        for ours, theirs in zip(self.parts, vocabulary, strict=True):
             ours.warn_if_unfamiliar(theirs)
 
 

@@ -6,7 +6,7 @@ from numbakern.runtime.compiled import jit
 from numbakern.runtime.memory import require_memory
 from numbakern.runtime.types import Array
 
-_STRIP = 16  # rows of a transposed copy that stay in the first-level cache together
+_STRIP = 8  # rows that are transposed together: one cache line of each column
 
 
 def require_dense(rows: int, columns: int, dtype: np.dtype[np.floating]) -> None:
@@ -26,20 +26,18 @@ def worth_threads(rows: int, columns: int) -> bool:
 def place_transposed(tile: Array, out: Array, top: int, left: int) -> None:
     """``out[top:, left:] = tile.T``, several times faster than NumPy's strided copy."""
     height, width = tile.shape
-    for first in range(0, width, _STRIP):
-        for start in range(0, height, 8):
-            for j in range(first, min(first + _STRIP, width)):
-                row = out[top + j, left + start :]
-                for i in range(min(8, height - start)):
-                    row[i] = tile[np.uint64(start + i), np.uint64(j)]
+    for start in range(0, height, _STRIP):
+        for j in range(width):
+            row = out[top + j, left + start : left + min(start + _STRIP, height)]
+            for i in range(len(row)):
+                row[i] = tile[np.uint64(start + i), np.uint64(j)]
 
 
 @jit
 def mirror_upper(tile: Array) -> None:
     """Make a square tile exactly symmetric."""
-    size = len(tile)
-    for first in range(0, size, _STRIP):
-        for start in range(0, first + _STRIP, 8):
-            for j in range(first, min(first + _STRIP, size)):
-                for i in range(start, min(start + 8, j)):
-                    tile[np.uint64(j), np.uint64(i)] = tile[np.uint64(i), np.uint64(j)]
+    for start in range(0, len(tile), _STRIP):
+        for j in range(start + 1, len(tile)):
+            row = tile[j, start : min(start + _STRIP, j)]
+            for i in range(len(row)):
+                row[i] = tile[np.uint64(start + i), np.uint64(j)]

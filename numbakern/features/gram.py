@@ -9,12 +9,12 @@ from typing import NamedTuple
 import numpy as np
 
 from numbakern.features.postings import Postings
-from numbakern.runtime.compiled import jit, jit_allocating, jit_sums
+from numbakern.features.simd import WIDTH, meet_rows
+from numbakern.runtime.compiled import jit, jit_allocating
 from numbakern.runtime.types import Array
 
-_DENSE_FROM = 0.06  # the share of samples with a feature from which a dense row is faster
+_DENSE_FROM = 0.08  # the share of samples with a feature from which a dense row is faster
 _DENSE_ROWS = 1024  # at most; 8 MB
-_STRIP = 256  # columns of the dense rows that stay in the second-level cache together
 
 
 class Shared(NamedTuple):
@@ -25,7 +25,10 @@ class Shared(NamedTuple):
 
 
 class Terms(NamedTuple):
-    """Row ``i`` adds the terms ``starts[i]:starts[i + 1]``: a value, met with a span of others."""
+    """Each is one value of `a`, to be met with many of `b`.
+
+    List ``2 * i`` holds row i's sparse terms, and the next list its dense ones.
+    """
 
     starts: Array
     values: Array
@@ -82,27 +85,29 @@ def _sum_shared(
         dense_rows[feature] = count if dense else -1
         count += dense
 
-    # Terms 2i are row i's sparse ones, and 2i + 1 its dense ones.
-    starts = np.zeros(2 * height + 2, np.int64)
+    starts = np.zeros(2 * height + 2, np.uint32)
     size = _count_terms(a, shared, dense_rows, starts)
     terms = Terms(starts, np.empty(size), np.empty(size, np.uint32), np.empty(size, np.uint32))
-    # The padding keeps the rows from falling on the same cache sets.
-    panel = np.zeros((count, width + 8))
+    # The dense rows, cut into strips that each stay in cache while all of `a` meets them.
+    strips = -(-width // WIDTH)
+    room = np.zeros(strips * count * WIDTH + 8)
+    aligned = -np.int64(room.ctypes.data) % 64 // 8
+    panel = room[aligned : aligned + strips * count * WIDTH].reshape(strips, count, WIDTH)
     _list_terms(a, b, shared, dense_rows, upper, terms, panel)
+    _write_dense(terms, panel, upper, minimum, np.empty(WIDTH), out)
     _add_sparse(terms, b, minimum, out)
-    _add_dense(terms, panel, upper, minimum, out)
 
 
 @jit
 def _count_terms(a: Postings, shared: Shared, dense_rows: Array, starts: Array) -> int:
     """Leaves each list's start one place late, where `_list_terms` advances it to its end."""
     for feature, i in enumerate(shared.in_a):
-        kind = dense_rows[feature] >= 0
-        for entry in range(a.starts[i], a.starts[i + 1]):
-            starts[2 * np.int64(a.rows[entry]) + kind + 2] += 1
+        own = starts[2 + (dense_rows[feature] >= 0) :]
+        for entry in range(np.uint64(a.starts[i]), np.uint64(a.starts[i + 1])):
+            own[np.uint64(2 * a.rows[entry])] += 1
     for position in range(1, len(starts)):
         starts[position] += starts[position - 1]
-    return starts[-1]  # type: ignore[no-any-return]
+    return np.int64(starts[-1])  # type: ignore[return-value]
 
 
 @jit
@@ -120,54 +125,43 @@ def _list_terms(
         first, stop = b.starts[j], b.starts[j + 1]
         dense = dense_row >= 0
         if dense:
-            for entry in range(first, stop):
-                panel[dense_row, b.rows[entry]] = b.values[entry]
-        for entry in range(a.starts[i], a.starts[i + 1]):
-            cursor = 2 * np.int64(a.rows[entry]) + dense + 1
-            term = np.uint64(terms.starts[cursor])
-            terms.starts[cursor] += 1
+            for entry in range(np.uint64(first), np.uint64(stop)):
+                strip, column = divmod(np.uint64(b.rows[entry]), np.uint64(WIDTH))
+                panel[strip, dense_row, column] = b.values[entry]
+        cursors = terms.starts[1 + dense :]
+        for entry in range(np.uint64(a.starts[i]), np.uint64(a.starts[i + 1])):
+            cursor = np.uint64(2 * a.rows[entry])
+            term = cursors[cursor]
+            cursors[cursor] += 1
             terms.values[term], terms.stops[term] = a.values[entry], stop
             terms.firsts[term] = dense_row if dense else np.int64(entry) + 1 if upper else first
 
 
-@jit_sums
-def _add_sparse(terms: Terms, b: Postings, minimum: bool, out: Array) -> None:
-    for i in range(len(out)):
-        row = out[i]
-        for j in range(len(row)):
-            row[j] = 0.0
-        for term in range(np.uint64(terms.starts[2 * i]), np.uint64(terms.starts[2 * i + 1])):
-            x = terms.values[term]
-            for entry in range(np.uint64(terms.firsts[term]), np.uint64(terms.stops[term])):
-                row[b.rows[entry]] += _meet(x, b.values[entry], minimum)
-
-
-@jit_sums
-def _add_dense(terms: Terms, panel: Array, upper: bool, minimum: bool, out: Array) -> None:
+@jit
+def _write_dense(
+    terms: Terms, panel: Array, upper: bool, minimum: bool, spare: Array, out: Array
+) -> None:
     height, width = out.shape
-    values, rows = terms.values, terms.firsts
-    for left in range(0, width, _STRIP):
-        right = min(left + _STRIP, width)
-        for i in range(right if upper else height):
-            row = out[i, left:right]
-            term, stop = terms.starts[2 * i + 1], terms.starts[2 * i + 2]
-            while term + 4 <= stop:  # four at a time, to load and store the sums less often
-                x0, x1, x2, x3 = values[term], values[term + 1], values[term + 2], values[term + 3]
-                y0, y1 = panel[rows[term], left:], panel[rows[term + 1], left:]
-                y2, y3 = panel[rows[term + 2], left:], panel[rows[term + 3], left:]
-                for j in range(len(row)):
-                    first = _meet(x0, y0[j], minimum) + _meet(x1, y1[j], minimum)
-                    row[j] += first + _meet(x2, y2[j], minimum) + _meet(x3, y3[j], minimum)
-                term += 4
-            for last in range(term, stop):
-                x0, y0 = values[last], panel[rows[last], left:]
-                for j in range(len(row)):
-                    row[j] += _meet(x0, y0[j], minimum)
+    for left in range(0, width, WIDTH):
+        strip = panel[left // WIDTH]
+        for i in range(height):
+            start, stop = terms.starts[2 * i + 1], terms.starts[2 * i + 2]
+            if upper and i >= left + WIDTH:
+                stop = start
+            sums = out[i, left:] if left + WIDTH <= width else spare
+            meet_rows(terms.values[start:stop], terms.firsts[start:stop], strip, minimum, sums)
+            for j in range(width - left if left + WIDTH > width else 0):
+                out[i, left + j] = spare[j]
 
 
 @jit
-def _meet(x: float, y: float, minimum: bool) -> float:
-    return (x if x < y else y) if minimum else x * y
+def _add_sparse(terms: Terms, b: Postings, minimum: bool, out: Array) -> None:
+    for i in range(len(out)):
+        row = out[i]
+        for term in range(np.uint64(terms.starts[2 * i]), np.uint64(terms.starts[2 * i + 1])):
+            x = terms.values[term]
+            for entry in range(np.uint64(terms.firsts[term]), np.uint64(terms.stops[term])):
+                row[b.rows[entry]] += min(x, b.values[entry]) if minimum else x * b.values[entry]
 
 
 def sum_rescaled_minima(a: Postings, b: Postings, a_scales: Array, b_scales: Array) -> Array:

@@ -56,7 +56,11 @@ def _weigh(
 ) -> None:
     for sample in range(edges[lane], edges[lane + 1]):
         start, stop = features.starts[sample], features.starts[sample + 1]
-        sizes, counts, values = features.sizes[start:stop], amounts[start:stop], out.values[start:stop]
+        sizes, counts, values = (
+            features.sizes[start:stop],
+            amounts[start:stop],
+            out.values[start:stop],
+        )
         shift = _shift(sizes, lam) if normalize else 0.0
         total, peak = 0.0, 0.0
         for i in range(len(values)):

@@ -68,7 +68,11 @@ def visit_dag(graph: Adjacency, root: int, height: int, dag: Dag) -> tuple[int, 
             neighbor = graph.neighbors[arc]
             known = np.uint64(dag.node_of[neighbor])
             child = known - one if known else nodes
-            dag.vertex[nodes], dag.depth[nodes], dag.node_of[neighbor] = neighbor, below, child + one
+            dag.vertex[nodes], dag.depth[nodes], dag.node_of[neighbor] = (
+                neighbor,
+                below,
+                child + one,
+            )
             nodes += np.uint64(known == 0)
             dag.parent[arcs], dag.child[arcs], dag.label[arcs] = node, child, arc_label(graph, arc)
             arcs += np.uint64(dag.depth[child] == below)

@@ -185,20 +185,20 @@ class Graphs(Samples):
     def loads(self) -> Array:
         return self.n_vertices / _BATCH_VERTICES
 
-    def warn_if_unfamiliar(self, training: Self) -> None:
-        unseen = ~np.isin(self._labels, training._distinct_labels)
-        if 2 * unseen.sum() > len(unseen):
-            ours = [self._texts[int(key)] for key in np.unique(self._labels[unseen])[:5]]
-            theirs = [training._texts[int(key)] for key in training._distinct_labels[:5]]
+    def vocabulary(self) -> dict[str, None]:
+        return dict.fromkeys(sorted(self._texts[key] for key in np.unique(self._labels).tolist()))
+
+    def warn_if_unfamiliar(self, vocabulary: dict[str, None]) -> None:
+        keys, counts = np.unique(self._labels, return_counts=True)
+        texts = [self._texts[key] for key in keys.tolist()]
+        unseen = {t: n for t, n in zip(texts, counts, strict=True) if t not in vocabulary}
+        if 2 * sum(unseen.values()) > len(self._labels):
             warnings.warn(
-                f"{unseen.mean():.0%} of the vertex labels never occurred in training: these "
-                f"graphs have {ours}, the model knows {theirs}. Were they labelled the same way?",
+                f"most vertex labels never occurred in training: these graphs have "
+                f"{sorted(unseen)[:5]}, and the model knows {list(vocabulary)[:5]}. Were both "
+                "labelled in the same way?",
                 stacklevel=4,
             )
-
-    @cached_property
-    def _distinct_labels(self) -> Array:
-        return np.unique(self._labels)
 
     def _arc_keys(self) -> Array:
         """Arc labels, where 0 stands for none."""

@@ -126,7 +126,9 @@ class RootCounter:
                         advance(reached - start)
                     if reached < stop:
                         pending.append((reached, stop))
-                capacity = 4 * capacity if stuck else max(capacity, min(4 * capacity, _ROUND_ENTRIES))
+                capacity = (
+                    4 * capacity if stuck else max(capacity, min(4 * capacity, _ROUND_ENTRIES))
+                )
                 if 0 < len(pending) < lanes:
                     parts = lanes // len(pending)
                     pending = [part for whole in pending for part in _split(graphs, *whole, parts)]
@@ -138,7 +140,9 @@ def _split(graphs: Graphs, start: int, stop: int, parts: int) -> list[tuple[int,
     cuts = [start, stop]
     if parts > 1:
         costs = graphs._indptr[start:stop] + np.arange(stop - start)
-        for cut in start + np.searchsorted(costs, np.linspace(costs[0], costs[-1], parts + 1)[1:-1]):
+        for cut in start + np.searchsorted(
+            costs, np.linspace(costs[0], costs[-1], parts + 1)[1:-1]
+        ):
             boundary = graphs._offsets[np.searchsorted(graphs._offsets, cut)]
             cuts.append(int(boundary if 8 * parts * (boundary - cut) < stop - start else cut))
     return list(pairwise(sorted({min(cut, stop) for cut in cuts})))
@@ -198,7 +202,9 @@ def _count_roots(
         graph = Adjacency(indptr, batch.neighbors, labels, batch.arc_labels, first)
         next_sample(tally)
         root = max(first, start)
-        while root < min(last, stop) and steps < 2 * _ROUND_STEPS and 8 * used(tally) < 7 * capacity:
+        while (
+            root < min(last, stop) and steps < 2 * _ROUND_STEPS and 8 * used(tally) < 7 * capacity
+        ):
             steps += 1 + _count_root(graph, root - first, tally, scratch, *parameters)
             root += 1
         if overflowed(tally) or (root < last and not alone):

@@ -45,7 +45,9 @@ class Computed(Source):
         row_axis = Axis(rows)
         self.axes = row_axis, row_axis if self.symmetric else Axis(columns)
         self.store = self._open_store()
-        kept = self.stored_bytes if isinstance(self.store, MemoryTiles) and self.store.enabled else 0
+        kept = (
+            self.stored_bytes if isinstance(self.store, MemoryTiles) and self.store.enabled else 0
+        )
         self.preparer = Preparer(kernel, cache, _PREPARED * budget - kept)
         self._self_similarities: dict[Axis, Array] = {}
 
@@ -167,7 +169,13 @@ class Computed(Source):
         return tile
 
     def _compute(self, a: Strip, b: Strip, x: Any, y: Any, must_store: bool) -> Array:
-        if self.symmetric and a.whole and b.whole and a.indices[0] > b.indices[0] and a.key != b.key:
+        if (
+            self.symmetric
+            and a.whole
+            and b.whole
+            and a.indices[0] > b.indices[0]
+            and a.key != b.key
+        ):
             return self._compute(b, a, y, x, must_store).T
         tile = compute_tile(self.kernel, x, x if a.key == b.key else y, self.dtype)
         self.preparer.counters.add("tiles_computed")

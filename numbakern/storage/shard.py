@@ -123,7 +123,9 @@ class Shard:
                 out[region] = chunk[tuple(slice(span.stop - span.start) for span in region)]
             return out
         out = np.empty(tuple(map(len, picks)), layout.dtype)
-        wanted = [np.unique(p // side).tolist() for p, side in zip(picks, layout.chunk, strict=True)]
+        wanted = [
+            np.unique(p // side).tolist() for p, side in zip(picks, layout.chunk, strict=True)
+        ]
         for number, region in layout.chunks(wanted):
             self._load(name, number, chunk)
             axes = list(zip(picks, region, strict=True))

@@ -46,7 +46,9 @@ def _blocks(file: Place, encoding: str) -> Iterator[tuple[Line, list[Line]]]:
     body: list[Line] = []
     with open_text(file, encoding) as text:
         for number, line in enumerate(text, 1):
-            words = line.replace("#", " # ", 1).split() if line[:2].lower() == "t#" else line.split()
+            words = (
+                line.replace("#", " # ", 1).split() if line[:2].lower() == "t#" else line.split()
+            )
             if not words or words[0].startswith(("#", "%")):
                 continue
             words[0] = words[0].lower()

@@ -45,7 +45,10 @@ def _parse(networkx: Any, text: str, kind: str) -> Any:
     if text.count("<graph ") + text.count("<graph>") > 1:
         raise ValueError("it holds several graphs, of which NetworkX would read only the first")
     graph = networkx.parse_graphml(text.lstrip())
-    for items, key in (graph.nodes(data=True), "node_default"), (graph.edges(data=True), "edge_default"):
+    for items, key in (
+        (graph.nodes(data=True), "node_default"),
+        (graph.edges(data=True), "edge_default"),
+    ):
         for *_, data in items:
             data.update(graph.graph.get(key, {}) | data)
     return graph

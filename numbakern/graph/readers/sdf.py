@@ -13,7 +13,10 @@ _PROPERTY = re.compile(r"^>.*?<([^>\n]*)>.*\n(.*)", re.MULTILINE)
 
 
 def read_sdf(file: Place, options: Options) -> Result:
-    records, molecules = Records(options.errors), MoleculeList(options.hydrogens, options.atom_label)
+    records, molecules = (
+        Records(options.errors),
+        MoleculeList(options.hydrogens, options.atom_label),
+    )
     seen: dict[str, None] = {}
     with molecules.quiet():
         for number, block in _blocks(file, options.encoding):

@@ -31,8 +31,15 @@ class _Row(NamedTuple):
 def read_smiles(file: Place, options: Options) -> Result:
     lines = read_text(file, options.encoding).split("\n")
     header = _find_header(lines[:_TITLE_LINES], file, options.smiles_column)
-    rows = _list_rows(lines, file, options) if header is None else _table_rows(lines, header, file, options)
-    records, molecules = Records(options.errors), MoleculeList(options.hydrogens, options.atom_label)
+    rows = (
+        _list_rows(lines, file, options)
+        if header is None
+        else _table_rows(lines, header, file, options)
+    )
+    records, molecules = (
+        Records(options.errors),
+        MoleculeList(options.hydrogens, options.atom_label),
+    )
     with molecules.quiet(), progress("Reading molecules", len(lines)) as advance:
         for row in rows:
             records.start(f"{file}, line {row.line}", row.name, row.target)

@@ -71,7 +71,9 @@ def read_target_file(file: Place, records: Records, encoding: str) -> list[str]:
         return _match_names(file, named, records)
     if len(rows) == 1 and len(rows[0]) == count:
         return rows[0]
-    texts = [row[0] if len(row) == 1 else line.strip() for row, line in zip(rows, lines, strict=True)]
+    texts = [
+        row[0] if len(row) == 1 else line.strip() for row, line in zip(rows, lines, strict=True)
+    ]
     titles = next((i for i, text in enumerate(texts) if _looks_numeric(text)), 0)
     if len(texts) - titles == count and all(map(_looks_numeric, texts[titles:])):
         texts, rows = texts[titles:], rows[titles:]

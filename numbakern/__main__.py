@@ -1,0 +1,3 @@
+from numbakern.cli import main
+
+main(prog_name="numbakern")

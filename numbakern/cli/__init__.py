@@ -1,0 +1,44 @@
+"""The ``numbakern`` command."""
+
+import warnings
+from typing import Any
+
+import click
+
+from numbakern.cli.cache import cache
+from numbakern.cli.evaluate import evaluate
+from numbakern.cli.gram import gram
+from numbakern.cli.output import as_flags
+
+
+class _Commands(click.Group):
+    """Prints users' errors and warnings as one message each, without a traceback."""
+
+    def invoke(self, ctx: click.Context) -> Any:
+        def show(message: Any, *_: Any) -> None:
+            click.echo(f"Warning: {as_flags(str(message))}", err=True)
+
+        with warnings.catch_warnings():
+            warnings.showwarning = show  # type: ignore[assignment]
+            try:
+                return super().invoke(ctx)
+            except BrokenPipeError:
+                raise  # click ends quietly
+            except (ValueError, TypeError, OSError, ImportError, MemoryError) as error:
+                raise click.ClickException(as_flags(str(error) or "out of memory")) from error
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="numbakern")
+def main() -> None:
+    """Kernel methods on graphs and molecules.
+
+    \b
+    Examples:
+      numbakern evaluate NCI1.zip --height 4 --lam 1.4 --C 10 --cache gram-cache
+      numbakern gram molecules.smi -o gram.h5
+    """
+
+
+for command in evaluate, gram, cache:
+    main.add_command(command)

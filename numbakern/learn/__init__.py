@@ -1,0 +1,1 @@
+"""Estimators, kernel selection and cross-validation."""
