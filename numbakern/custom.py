@@ -151,16 +151,9 @@ class KernelFromCallable(BaseKernelFunction):
         return f"{self.name or getattr(self.function, '__name__', self.function)}({settings})"
 
     def _parameters(self) -> dict[str, Any]:
-        function, parameters = self.function, self.parameters
-        arguments: tuple[Any, ...] = ()
-        if isinstance(function, partial):
-            function, arguments, parameters = (
-                function.func,
-                function.args,
-                function.keywords | parameters,
-            )
-        name = getattr(function, "__qualname__", type(function).__qualname__)
-        return {"function": name, "name": self.name, "arguments": arguments, "keywords": parameters}
+        bound = partial(self.function, **self.parameters)  # unwraps a partial of the user's
+        name = getattr(bound.func, "__qualname__", type(bound.func).__qualname__)
+        return {"function": [name, self.name], "arguments": bound.args, "keywords": bound.keywords}
 
     @property
     def _releases_gil(self) -> bool:
@@ -211,7 +204,7 @@ _function: Any = None  # bound by `specialise`
 
 
 @cache
-def _compiled_rows(function: Any) -> Callable[..., None]:
+def _compiled_rows(function: Any) -> Any:
     # Never in Numba's disk cache, which would not notice a change to a global that the user reads.
     return numba.njit(nogil=True)(specialise(_fill_rows, _function=function))
 

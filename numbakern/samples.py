@@ -2,7 +2,7 @@
 
 import hashlib
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Set
+from collections.abc import Callable, Mapping, Sequence, Set
 from typing import Any, Self
 
 import numpy as np
@@ -113,3 +113,28 @@ def as_list(X: Any, kind: str) -> list[Any]:
             "put one sample in a list"
         )
     return list(X.to_numpy() if hasattr(X, "to_numpy") else X)
+
+
+def starts_of(lengths: Array) -> Array:
+    """Where consecutive runs of these lengths start, and where the last one ends."""
+    starts = np.zeros(len(lengths) + 1, np.int64)
+    np.cumsum(lengths, out=starts[1:])
+    return starts
+
+
+def gather_ranges(starts: Array, stops: Array) -> tuple[Array, Array]:
+    """Put ranges end to end: their new starts, and the old position of each element."""
+    lengths = stops - starts
+    moved = starts_of(lengths)
+    return moved, np.arange(moved[-1]) + np.repeat(starts - moved[:-1], lengths)
+
+
+def locate(lengths: Array | Sequence[int], owner: str, noun: str) -> Callable[[int], str]:
+    """Names an item, such as a vertex, by its position among those of all samples."""
+
+    def place(position: int) -> str:
+        starts = starts_of(np.asarray(lengths))
+        sample = int(np.searchsorted(starts, position, side="right")) - 1
+        return f"{owner} {sample}, {noun} {position - starts[sample]}"
+
+    return place

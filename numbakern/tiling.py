@@ -1,5 +1,7 @@
 """Moving tiles into a dense matrix."""
 
+from typing import Any
+
 import numpy as np
 
 from numbakern.runtime.compiled import jit
@@ -9,7 +11,7 @@ from numbakern.runtime.types import Array
 _STRIP = 8  # rows that are transposed together: one cache line of each column
 
 
-def require_dense(rows: int, columns: int, dtype: np.dtype[np.floating]) -> None:
+def require_dense(rows: int, columns: int, dtype: np.dtype[Any]) -> None:
     require_memory(
         rows * columns * dtype.itemsize,
         f"a dense {rows:,} × {columns:,} matrix of {dtype}",

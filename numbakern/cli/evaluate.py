@@ -83,7 +83,8 @@ def evaluate(
         repeats=repeats,
         cache=cache,
         memory=memory,
-        **{"C": 1.0} | learning,
+        C=learning.pop("C", 1.0),
+        **learning,
     )
 
     classify = is_classification(y, learning.get("task", "auto"), learning.get("scoring"))

@@ -113,7 +113,8 @@ def reader_arguments(reading: dict[str, Any]) -> dict[str, Any]:
 def kernels_from(settings: dict[str, Any]) -> list[Kernel]:
     """Every combination of the given values, for each kernel that has those parameters."""
     grid = {name: values for name, values in settings.items() if name != "kernel"}
-    names, kernels, used = settings.get("kernel", ["tck"]), [], set()
+    names, kernels = settings.get("kernel", ["tck"]), []
+    used: set[str] = set()
     for name in names:
         known = inspect.signature(GRAPH_KERNELS[name]).parameters
         own = {key: values for key, values in grid.items() if key in known}

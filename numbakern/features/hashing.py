@@ -4,12 +4,15 @@ Every constant is a ``np.uint64``: in Numba, mixing in a signed integer gives a 
 """
 
 import hashlib
+from array import array
+from collections.abc import Callable, Iterable
 from numbers import Integral, Real
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from numbakern.runtime.compiled import jit
+from numbakern.runtime.types import Array
 
 Key = Any  # np.uint64 in compiled code
 
@@ -65,3 +68,27 @@ def text_key(text: str) -> int:
     """The same in every process and on every platform, unlike ``hash``."""
     encoded = text.encode(errors="surrogatepass")
     return int.from_bytes(hashlib.blake2b(encoded, digest_size=8).digest(), "little")
+
+
+class Labels(NamedTuple):
+    keys: Array
+    texts: dict[int, str]
+
+
+def encode_labels(labels: Iterable[Any], place: Callable[[int], str]) -> Labels:
+    """Key every label; ``place(i)`` names label ``i`` in errors."""
+    if isinstance(labels, np.ndarray) and labels.ndim == 1 and labels.dtype.kind in "iu":
+        numbers = np.unique(labels)
+        keys, texts = encode_labels(numbers.tolist(), place)
+        return Labels(keys[np.searchsorted(numbers, labels)], texts)
+    keys_of: dict[str, int] = {}
+    found = array("Q")
+    for position, label in enumerate(labels):
+        try:
+            text = label if type(label) is str else label_text(label)
+        except ValueError as error:
+            raise ValueError(f"{place(position)}: {error}") from None
+        if text not in keys_of:
+            keys_of[text] = text_key(text)
+        found.append(keys_of[text])
+    return Labels(np.frombuffer(found, np.uint64), {key: text for text, key in keys_of.items()})

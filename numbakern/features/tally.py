@@ -125,7 +125,7 @@ def merge(pieces: list[Entries]) -> list[Entries]:
     for first in range(0, shares, lanes):
         entries, stops = new_entries(lanes, capacity), np.empty(lanes, np.int64)
         _merge_share(lanes, grouped, bounds, first, entries, stops)
-        merged += [lane_entries(entries, lane, stop) for lane, stop in enumerate(stops)]
+        merged += [lane_entries(entries, lane, stops[lane]) for lane in range(lanes)]
     return merged
 
 

@@ -36,7 +36,7 @@ def weigh(features: Features, amounts: Array, lam: float, dot: bool, normalize: 
 def lane_edges(starts: Array) -> Array:
     """Split samples into one range per thread, with about as many entries in each."""
     lanes = min(thread_count(), starts[-1] // 2**15 + 1)
-    edges = np.searchsorted(starts, np.arange(lanes + 1) * starts[-1] // lanes)
+    edges: Array = np.searchsorted(starts, np.arange(lanes + 1) * starts[-1] // lanes)
     edges[-1] = len(starts) - 1
     return edges
 

@@ -5,17 +5,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from numbakern.features.hashing import label_text, text_key
-from numbakern.graph.graphs import Graphs, starts_of
+from numbakern.features.hashing import Labels, encode_labels, text_key
+from numbakern.graph.graphs import Graphs
 from numbakern.runtime.types import Array
+from numbakern.samples import locate, starts_of
 
 MAX_VERTICES = 10**8  # in one graph
 MAX_TOTAL_VERTICES = 2**31
-
-
-class Labels(NamedTuple):
-    keys: Array
-    texts: dict[int, str]
 
 
 class Edges(NamedTuple):
@@ -26,36 +22,6 @@ class Edges(NamedTuple):
     targets: Array
     labels: Labels | None = None
     attributes: Array | None = None
-
-
-def encode_labels(labels: Sequence[Any] | Array, place: Callable[[int], str]) -> Labels:
-    """Key every label; ``place(i)`` names label ``i`` in errors."""
-    if isinstance(labels, np.ndarray) and labels.ndim == 1 and labels.dtype.kind in "iu":
-        numbers = np.unique(labels)
-        keys, texts = encode_labels(numbers.tolist(), place)
-        return Labels(keys[np.searchsorted(numbers, labels)], texts)
-    keys_of: dict[str, int] = {}
-    found = []
-    for position, label in enumerate(labels):
-        try:
-            text = label if type(label) is str else label_text(label)
-        except ValueError as error:
-            raise ValueError(f"{place(position)}: {error}") from None
-        if text not in keys_of:
-            keys_of[text] = text_key(text)
-        found.append(keys_of[text])
-    return Labels(np.array(found, np.uint64), {key: text for text, key in keys_of.items()})
-
-
-def locate(lengths: Array | Sequence[int], noun: str) -> Callable[[int], str]:
-    """Names an item, such as a vertex, by its position among those of all graphs."""
-
-    def place(position: int) -> str:
-        starts = starts_of(np.asarray(lengths))
-        graph = int(np.searchsorted(starts, position, side="right")) - 1
-        return f"graph {graph}, {noun} {position - starts[graph]}"
-
-    return place
 
 
 def assemble(
@@ -209,12 +175,12 @@ class GraphList:
         names: Iterable[Any] | None = None,
         place: Callable[[int], str] | None = None,
     ) -> Graphs:
-        place = place or locate(self.n_edges, "edge")
+        place = place or locate(self.n_edges, "graph", "edge")
         labels = edge_labels = None
         if self._labelled:
             if len(self.labels) != sum(self.n_vertices):
                 raise ValueError("some graphs have vertex labels and others have none")
-            labels = encode_labels(self.labels, locate(self.n_vertices, "vertex"))
+            labels = encode_labels(self.labels, locate(self.n_vertices, "graph", "vertex"))
         if self._edges_labelled:
             if len(self.edge_labels) != sum(self.n_edges):
                 raise ValueError("some graphs have edge labels and others have none")

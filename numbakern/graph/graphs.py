@@ -11,7 +11,7 @@ from typing import Any, Self, overload
 import numpy as np
 
 from numbakern.runtime.types import Array
-from numbakern.samples import Samples, digest
+from numbakern.samples import Samples, digest, gather_ranges, starts_of
 
 _BATCH_VERTICES = 40_000  # large graphs come in smaller batches, to bound a batch's features
 
@@ -160,8 +160,8 @@ class Graphs(Samples):
             vertices, arcs = slice(offsets[0], offsets[-1]), slice(indptr[0], indptr[-1])
             offsets, indptr = offsets - offsets[0], indptr - indptr[0]
         else:
-            offsets, vertices = _gather(self._offsets[:-1][rows], self._offsets[1:][rows])
-            indptr, arcs = _gather(self._indptr[vertices], self._indptr[vertices + 1])
+            offsets, vertices = gather_ranges(self._offsets[:-1][rows], self._offsets[1:][rows])
+            indptr, arcs = gather_ranges(self._indptr[vertices], self._indptr[vertices + 1])
 
         def part(array: Array | None, index: Array | slice) -> Array | None:
             return None if array is None else array[index]
@@ -278,17 +278,3 @@ class Graph:
     def __repr__(self) -> str:
         name = "" if self.name is None else f" {self.name!r}"
         return f"<Graph{name}: {self.n_vertices} vertices, {len(self._listed_arcs)} edges>"
-
-
-def starts_of(lengths: Array) -> Array:
-    """Where consecutive runs of these lengths start, and where the last one ends."""
-    starts = np.zeros(len(lengths) + 1, np.int64)
-    np.cumsum(lengths, out=starts[1:])
-    return starts
-
-
-def _gather(starts: Array, stops: Array) -> tuple[Array, Array]:
-    """Put ranges end to end: their new starts, and the old position of each element."""
-    lengths = stops - starts
-    moved = starts_of(lengths)
-    return moved, np.arange(moved[-1]) + np.repeat(starts - moved[:-1], lengths)

@@ -23,12 +23,13 @@ from numbakern.features.tally import (
     overflowed,
     used,
 )
-from numbakern.graph.graphs import Graphs, starts_of
+from numbakern.graph.graphs import Graphs
 from numbakern.runtime.compiled import Parallel, jit, jit_allocating, specialise
 from numbakern.runtime.memory import require_memory
 from numbakern.runtime.progress import progress
 from numbakern.runtime.threads import stop_if_cancelled, thread_count, thread_map
 from numbakern.runtime.types import Array
+from numbakern.samples import starts_of
 
 _ROUND_STEPS = 2**23  # about a tenth of a second
 _ROUND_ENTRIES = 2**21
@@ -168,14 +169,14 @@ _loop: Any = None
 
 
 def _run_lane(lane: int, offsets: Array, batch: Adjacency, work: _Round, parameters: Any) -> None:
-    vertices = arcs = 0
+    vertices, arcs = 0, np.uint64(0)
     for graph in range(len(offsets) - 1):
         first, last = offsets[graph], offsets[graph + 1]
         if last > work.ranges[lane, 0] and first < work.ranges[lane, 1]:
             vertices = max(vertices, last - first)
-            arcs = max(arcs, np.int64(batch.indptr[last] - batch.indptr[first]))  # type: ignore[call-overload]
+            arcs = max(arcs, batch.indptr[last] - batch.indptr[first])  # type: ignore[call-overload]
     tally = new_tally(work.entries, lane)
-    _loop(lane, offsets, batch, work, tally, _new_scratch(vertices, arcs), parameters)
+    _loop(lane, offsets, batch, work, tally, _new_scratch(vertices, np.int64(arcs)), parameters)
 
 
 def _count_roots(

@@ -63,7 +63,7 @@ class Grams:
         kernel, samples = self.kernels[position], self.samples(position)
         too_large = for_solver and not fits_densely(self.count, self._budget)
         if too_large or len(self.kernels) == 1:
-            result = self._through_lazy_matrix(kernel, samples, for_solver)
+            result: Rows | Array = self._through_lazy_matrix(kernel, samples, for_solver)
         else:
             result = self._into_buffer(kernel, samples, for_solver)
         self.seconds += time.perf_counter() - start

@@ -170,7 +170,7 @@ class KernelMachine(ClassifierMixin, _Machine):
             values[test] = svm.held_out_values(rows, codes, own, test, [self.C], self.tol)[0]
         return svm.class_scores(values, len(self.classes_))
 
-    @available_if(lambda self: self.learner is None or hasattr(self.learner, "decision_function"))
+    @available_if(lambda self: self.learner is None or hasattr(self.learner, "decision_function"))  # type: ignore[untyped-decorator]
     def decision_function(self, X: Any) -> Array:
         """Positive for ``classes_[1]`` if there are two classes; otherwise one column per class."""
         samples = self._check_new(X)
@@ -186,7 +186,7 @@ class KernelMachine(ClassifierMixin, _Machine):
         values = self._reference.apply(self._machines.decide, samples)
         return self.classes_[svm.winners(values, len(self.classes_))]  # type: ignore[no-any-return]
 
-    @available_if(lambda self: self.probability)
+    @available_if(lambda self: self.probability)  # type: ignore[untyped-decorator]
     def predict_proba(self, X: Any) -> Array:
         """One column per class. Needs ``probability=True``."""
         if hasattr(self, "decision_function"):

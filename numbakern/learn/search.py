@@ -95,8 +95,8 @@ def search(grams: Grams, judge: Judge, problems: Sequence[Problem], Cs: Sequence
             inner[position] = inner[position].round(12)  # so that rounding breaks no tie
             best = inner[position].max(axis=1)
             leads = (best > leading) | ((best == leading) & (position < chosen))
-            untested = np.flatnonzero(leads & tested & np.isnan(own_outer))
-            if len(untested):
+            untested = np.flatnonzero(leads & tested & np.isnan(own_outer)).tolist()
+            if untested:
                 K = grams.get(position, judge.classify) if K is None else K
                 refits: Any = [
                     (problems[p].outer, [Cs[inner[position, p].argmax()]]) for p in untested

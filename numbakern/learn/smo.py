@@ -14,6 +14,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from numbakern.runtime.compiled import jit, jit_sums
+from numbakern.runtime.memory import aligned_zeros
 from numbakern.runtime.types import Array
 
 LARGEST_SET = 4096
@@ -50,9 +51,7 @@ class Workspace(NamedTuple):
 
 def new_workspace(samples: int, largest: int) -> Workspace:
     size = -(-min(samples, largest) // _PAD) * _PAD
-    gradient, diagonal, rise, fall = np.empty((4, size), np.float32)
-    room = np.empty(size * size + 16, np.float32)
-    aligned = room[-room.ctypes.data % 64 // 4 :]
+    gradient, diagonal, rise, fall = aligned_zeros(4 * size, np.float32).reshape(4, size)
     return Workspace(
         np.empty(min(samples, largest), np.uint32),
         np.empty(size),
@@ -61,7 +60,7 @@ def new_workspace(samples: int, largest: int) -> Workspace:
         rise,
         fall,
         np.empty(size, bool),
-        aligned,
+        np.empty(size * size, np.float32),
         np.empty(samples, np.float32),
         np.zeros(samples, np.uint8),
     )
@@ -117,7 +116,7 @@ def _mark_best(scores: Array, quota: int, chosen: Array) -> None:
         if count > quota:
             low = middle
         else:
-            high, above = middle, count
+            high, above = middle, int(count)
     for i in range(len(scores)):
         if scores[i] > low and (scores[i] > high or above < quota):
             above += scores[i] <= high

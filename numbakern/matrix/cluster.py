@@ -29,7 +29,8 @@ def fill_on_cluster(source: Computed, client: Any) -> None:
     run = uuid.uuid4().hex
 
     # Submitted, not scattered: the scheduler can then repeat what a dead worker held.
-    batches, counts = {}, []
+    batches: dict[Any, Any] = {}
+    counts = []
     for strip in {strip.key: strip for pair in pairs for strip in pair}.values():
         key = f"features-{run}-{len(batches)}"
         stored = client.submit(_store_features, settings, strip.samples(), key=key)

@@ -51,9 +51,8 @@ class WeightedSum(Derived):
         return self._finish(total)
 
     def diagonal(self) -> Array:
-        return self._finish(
-            sum(w * p.diagonal() for w, p in self._terms) + np.float64(self._constant)
-        )
+        diagonals = [parent.diagonal() for parent in self.parents]
+        return self._finish(np.dot(self._weights, diagonals) + self._constant)
 
     def self_similarities(self, axis: int) -> Array:
         return np.add(sum(w * p.self_similarities(axis) for w, p in self._terms), self._constant)  # type: ignore[no-any-return]

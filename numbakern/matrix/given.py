@@ -16,8 +16,8 @@ class InArray(Source):
         self._array = array = np.asarray(matrix)
         if array.ndim != 2 or array.dtype.kind not in "biuf":
             raise ValueError(
-                f"a Gram matrix has two dimensions and real numbers, but this {type(matrix).__name__}"
-                f" has the shape {array.shape} and the type {array.dtype}"
+                "a Gram matrix has two dimensions and real numbers, but this one "
+                f"has the shape {array.shape} and the type {array.dtype}"
             )
         self.shape = array.shape
         self.dtype = _float_type(array.dtype)

@@ -71,6 +71,7 @@ class KernelMatrix:
 
     __array_priority__ = 100  # so that ``array @ K`` and ``array + K`` stay lazy
     ndim = 2
+    _kernel: Kernel | None
 
     def __init__(
         self,
@@ -93,7 +94,7 @@ class KernelMatrix:
 
     def _start(self, source: Source | None, name: str | None = None) -> None:
         self._attached = source
-        self._kernel: Kernel | None = None
+        self._kernel = None
         self.attrs: dict[str, Any] = {} if name is None else {"name": name}
 
     @staticmethod
@@ -106,7 +107,8 @@ class KernelMatrix:
         """Bind the matrix to samples, in place of any earlier ones."""
         if self._kernel is None:
             raise TypeError(f"{self!r} has no kernel of its own to attach to samples")
-        self._attached = Computed(self._kernel, *check_pair(self._kernel, X, Y), *self._settings)
+        rows, columns = check_pair(self._kernel, X, Y)
+        self._attached = Computed(self._kernel, rows, columns, *self._settings)
         return self
 
     @staticmethod
@@ -318,8 +320,9 @@ def as_source(matrix: Any) -> Source:
 
 
 def _float(dtype: Any) -> np.dtype[Any]:
-    check_choice("dtype", np.dtype(dtype).name, ("float64", "float32"))
-    return np.dtype(np.dtype(dtype).name)
+    name: str = np.dtype(dtype).name
+    check_choice("dtype", name, ("float64", "float32"))
+    return np.dtype(name)
 
 
 def _computed_sources(source: Source) -> list[Computed]:

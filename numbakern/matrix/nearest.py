@@ -33,7 +33,8 @@ def _offer(panel: Array, values: Array, indices: Array, first_column: int) -> No
             if value < heap[0] or not _worse(heap[0], names[0], value, name):
                 continue
             at = 0
-            while (child := 2 * at + 1) < len(heap):
+            while 2 * at + 1 < len(heap):
+                child = 2 * at + 1
                 other = min(child + 1, len(heap) - 1)
                 if _worse(heap[other], names[other], heap[child], names[child]):
                     child = other

@@ -5,7 +5,10 @@ from contextlib import suppress
 from numbers import Real
 from pathlib import Path
 
+import numpy as np
 import psutil
+
+from numbakern.runtime.types import Array
 
 _UNITS = ("", "k", "m", "g", "t", "p")
 _ALWAYS_FITS = 2**26  # spares small calls the cost of asking the system
@@ -53,3 +56,10 @@ def require_memory(size: float, what: str, remedy: str) -> None:
             f"{what} needs {format_bytes(size)}, but {format_bytes(available)} of memory is "
             f"available. {remedy}"
         )
+
+
+def aligned_zeros(size: int, dtype: type) -> Array:
+    """Starts on a cache line, so that no vector load straddles two."""
+    itemsize = np.dtype(dtype).itemsize
+    room: Array = np.zeros(size + 64 // itemsize, dtype)
+    return room[-room.ctypes.data % 64 // itemsize :][:size]

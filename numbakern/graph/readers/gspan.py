@@ -78,7 +78,8 @@ def _name_and_class(header: list[str]) -> tuple[str, str]:
 def _parse(body: list[Line], directed: bool) -> tuple[list[str], list[int], list[str], list[int]]:
     """Vertex labels, edge ends, edge labels, and each edge's line."""
     vertices: dict[Any, int] = {}
-    labels, edges = [], []
+    labels: list[str] = []
+    edges = []
     for number, words in body:
         if words[0] == "v" and len(words) >= 2:
             if vertices.setdefault(words[1], len(labels)) != len(labels):

@@ -9,12 +9,13 @@ from typing import Any
 
 import numpy as np
 
-from numbakern.graph.building import Edges, Labels, assemble, encode_labels
-from numbakern.graph.graphs import starts_of
+from numbakern.features.hashing import Labels, encode_labels
+from numbakern.graph.building import Edges, assemble
 from numbakern.graph.readers.records import Options, Records, Result, shorten
 from numbakern.graph.readers.sources import Place, open_text, plain_name, read_text
 from numbakern.graph.readers.targets import as_number
 from numbakern.runtime.types import Array
+from numbakern.samples import starts_of
 
 MAX_EMPTY_GRAPHS = 10**6
 _SEPARATORS = str.maketrans(",;", "  ")
@@ -184,6 +185,6 @@ def _read_edges(tables: dict[str, _Table], owners: Array, numbers: Array) -> Edg
         graphs,
         numbers[sources],
         numbers[targets],
-        labels and labels.read_labels(len(ends)),
-        attributes and attributes.read(float, len(ends)),
+        labels.read_labels(len(ends)) if labels else None,
+        attributes.read(float, len(ends)) if attributes else None,
     )

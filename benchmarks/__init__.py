@@ -1,0 +1,1 @@
+"""Speed against peers, in one run. See docs/results.md."""

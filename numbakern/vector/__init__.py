@@ -1,0 +1,1 @@
+"""Numeric, categorical and sequence kernels."""

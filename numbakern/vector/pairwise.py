@@ -1,0 +1,155 @@
+"""Sums over the coordinates of all pairs of rows."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import scipy.sparse
+
+from numbakern.runtime.compiled import jit, jit_sums, specialise
+from numbakern.runtime.memory import aligned_zeros
+from numbakern.runtime.threads import stop_if_cancelled
+from numbakern.runtime.types import Array
+from numbakern.tiling import mirror_upper
+
+_STRIP = 64  # rows of the second batch that one vectorised loop covers
+_DEPTH = 64  # coordinates of them that stay in the first-level cache together
+_BLAS_FROM = 96  # coordinates from which expanding a squared distance beats summing it
+_TRUSTED = 1e-4  # an expanded distance below this share of the norms has lost too many digits
+
+
+class CoordinateSum:
+    """``Σ term(x[k], y[k])`` for a compiled, symmetric term that is 0 where both are 0."""
+
+    def __init__(self, term: Callable[[float, float], float]) -> None:
+        self._dense = jit_sums(specialise(_add_dense, _term=term))
+        self._sparse = jit(specialise(_sum_sparse, _term=term))
+
+    def __call__(self, a: Any, b: Any) -> Array:
+        out = np.zeros((a.shape[0], b.shape[0]))
+        if isinstance(a, np.ndarray) and isinstance(b, np.ndarray):
+            spare = aligned_zeros((_DEPTH + 1) * _STRIP, np.float64)
+            for first in range(0, a.shape[1], _DEPTH):
+                stop_if_cancelled()
+                self._dense(a, b, first, a is b, spare[_STRIP:], spare[:_STRIP], out)
+        else:
+            for first in range(0, len(out), _STRIP):
+                stop_if_cancelled()
+                self._sparse(_csr(a), _csr(b), first, a is b, out)
+        if a is b:
+            mirror_upper(out)
+        return out
+
+
+def _csr(rows: Any) -> tuple[Array, Array, Array]:
+    rows = scipy.sparse.csr_array(rows)
+    return rows.indptr.astype(np.int64), rows.indices.astype(np.int64), rows.data.copy()
+
+
+_term: Any = None  # bound by `specialise`
+
+
+def _add_dense(
+    a: Array, b: Array, first: int, upper: bool, strip: Array, sums: Array, out: Array
+) -> None:
+    """Add the terms of the coordinates from `first` on, up to `_DEPTH` of them."""
+    depth = min(_DEPTH, a.shape[1] - first)
+    for left in range(0, len(b), _STRIP):
+        width = min(_STRIP, len(b) - left)
+        for j in range(width):
+            for k in range(depth):
+                strip[k * _STRIP + j] = b[left + j, first + k]
+        for i in range(left + width if upper else len(a)):
+            x, row = a[i, first:], out[i, left : left + width]
+            for j in range(_STRIP):
+                sums[j] = 0.0
+            for k in range(0, depth - 3, 4):  # four at a time, to store the sums less often
+                x0, x1, x2, x3 = x[k], x[k + 1], x[k + 2], x[k + 3]
+                y = strip[k * _STRIP :]
+                for j in range(_STRIP):
+                    pair = _term(x0, y[j]) + _term(x1, y[j + _STRIP])
+                    sums[j] += pair + _term(x2, y[j + 2 * _STRIP]) + _term(x3, y[j + 3 * _STRIP])
+            for k in range(depth - depth % 4, depth):
+                x0, y = x[k], strip[k * _STRIP :]
+                for j in range(_STRIP):
+                    sums[j] += _term(x0, y[j])
+            for j in range(width):
+                row[j] += sums[j]
+
+
+def _sum_sparse(a: Any, b: Any, first: int, upper: bool, out: Array) -> None:
+    (a_starts, a_columns, a_values), (b_starts, b_columns, b_values) = a, b
+    for i in range(first, min(first + _STRIP, len(out))):
+        for j in range(i if upper else 0, out.shape[1]):
+            p, q, total = a_starts[i], b_starts[j], 0.0
+            while p < a_starts[i + 1] or q < b_starts[j + 1]:
+                ours = a_columns[p] if p < a_starts[i + 1] else 2**62
+                theirs = b_columns[q] if q < b_starts[j + 1] else 2**62
+                x = a_values[p] if ours <= theirs else 0.0
+                total += _term(x, b_values[q] if theirs <= ours else 0.0)
+                p, q = p + (ours <= theirs), q + (theirs <= ours)
+            out[i, j] = total
+
+
+def dot_products(a: Any, b: Any) -> Array:
+    product = a @ b.T
+    return np.ascontiguousarray(product.toarray() if scipy.sparse.issparse(product) else product)
+
+
+def squared_norms(rows: Any) -> Array:
+    dense = isinstance(rows, np.ndarray)
+    return np.einsum("ij,ij->i", rows, rows) if dense else (rows * rows).sum(axis=1)  # type: ignore[no-any-return]
+
+
+@jit
+def _squared_difference(x: float, y: float) -> float:
+    return (x - y) * (x - y)
+
+
+_summed_squares = CoordinateSum(_squared_difference)
+
+
+def squared_distances(a: Any, b: Any) -> Array:
+    """‖x − y‖², to 11 digits however far from the origin the data lies."""
+    if not (isinstance(a, np.ndarray) and isinstance(b, np.ndarray)) or a.shape[1] < _BLAS_FROM:
+        return _summed_squares(a, b)
+    same, centre, a_norms = a is b, a[:16].mean(axis=0), squared_norms(a)
+    if centre @ centre > 0.99 * a_norms.mean():
+        a = a - centre
+        b, a_norms = a if same else b - centre, squared_norms(a)
+    out = dot_products(a, b)
+    _expand(a, b, a_norms, a_norms if same else squared_norms(b), out)
+    return out
+
+
+@jit_sums
+def _expand(a: Array, b: Array, a_norms: Array, b_norms: Array, out: Array) -> None:
+    """Turn dot products into squared distances, and sum directly those that cancel."""
+    for i in range(len(a)):
+        for j in range(len(b)):
+            norms = a_norms[i] + b_norms[j]
+            total = norms - 2 * out[i, j]
+            if not total > _TRUSTED * norms:
+                total = 0.0
+                for k in range(a.shape[1]):
+                    total += _squared_difference(a[i, k], b[j, k])
+            out[i, j] = total
+
+
+def shared_coordinates(a: Any, b: Any) -> Array:
+    """How many coordinates are missing in neither row."""
+    ours, theirs = _missing(a), _missing(b)
+    either = ours.sum(axis=1)[:, None] + theirs.sum(axis=1) - dot_products(ours, theirs)
+    return a.shape[1] - either  # type: ignore[no-any-return]
+
+
+def _missing(rows: Any) -> Any:
+    if isinstance(rows, np.ndarray):
+        return np.isnan(rows).astype(float)
+    return scipy.sparse.csr_array(
+        (np.isnan(rows.data) * 1.0, rows.indices, rows.indptr), rows.shape
+    )
+
+
+def present_coordinates(rows: Any) -> Array:
+    return rows.shape[1] - _missing(rows).sum(axis=1)  # type: ignore[no-any-return]
