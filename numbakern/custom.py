@@ -34,7 +34,13 @@ class Objects(Samples):
             return cls([rows[i] for i in range(rows.shape[0])])
         if hasattr(X, "__array__") and np.ndim(X):
             return cls(X if isinstance(X, np.memmap) else np.array(X, order="C"))
-        return cls(as_list(X, "samples"))
+        items = as_list(X, "samples")
+        if items and all(isinstance(row, list) and len(row) == len(items[0]) for row in items):
+            # A table: formulas such as ``x - y`` and ``x == y`` expect its rows as arrays.
+            kinds = {type(cell) for row in items for cell in row}
+            if kinds <= {bool, int, float} or kinds == {str}:
+                return cls(np.array(items))
+        return cls(items)
 
     def __len__(self) -> int:
         return len(self.items)

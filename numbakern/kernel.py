@@ -28,6 +28,10 @@ def extract_afresh(kernel: Any, samples: Samples) -> Any:
     return kernel.extract(samples)
 
 
+class UndefinedValuesError(ValueError):
+    """The kernel has no usable values on these samples."""
+
+
 class Batch(NamedTuple):
     """The prepared samples at positions `start` to `stop` of a data set."""
 
@@ -181,7 +185,7 @@ def compute_tile(kernel: Kernel, a: Any, b: Any, dtype: np.dtype[Any]) -> Array:
 
 def check_finite(values: Array, source: object) -> Array:
     if not np.isfinite(values).all():
-        raise ValueError(
+        raise UndefinedValuesError(
             f"{source} gives values that are undefined or beyond {values.dtype}. "
             "Normalise the kernel, scale the data or lower the kernel's parameters."
         )
@@ -211,7 +215,7 @@ def fill_gram(kernel: Kernel, rows: list[Batch], columns: list[Batch], out: Arra
 def inverse_norms(self_similarities: Array, source: object) -> Array:
     """The factors that normalise; a sample with no self-similarity gets a row of zeros."""
     if (self_similarities < 0).any():
-        raise ValueError(
+        raise UndefinedValuesError(
             f"{source} cannot be normalised: a sample has the negative self-similarity "
             f"{self_similarities.min():.3g}"
         )

@@ -1,6 +1,8 @@
 import os
 from pathlib import Path
 
+os.environ["SCIPY_ARRAY_API"] = "1"  # or scikit-learn skips one of its estimator checks
+
 import pytest
 from hypothesis import HealthCheck, settings
 

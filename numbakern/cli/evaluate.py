@@ -11,8 +11,9 @@ import numbakern.cli.options as options
 from numbakern.cli.output import report, reuse, timings
 from numbakern.graph.graphs import Graphs
 from numbakern.graph.readers import read_graphs
-from numbakern.learn.judge import TASKS, is_classification
+from numbakern.learn.judge import classifies
 from numbakern.learn.nested import nested_cv
+from numbakern.matrix.operations import TASKS
 from numbakern.runtime.types import Array
 
 learning_options = options.gather(
@@ -87,7 +88,7 @@ def evaluate(
         **learning,
     )
 
-    classify = is_classification(y, learning.get("task", "auto"), learning.get("scoring"))
+    classify = classifies(y, learning.get("task", "auto"), learning.get("scoring"))
     metric = learning.get("scoring", "accuracy" if classify else "r2")
     seconds = {"reading": read, "Gram": result.seconds["gram"], "SVM": result.seconds["svm"]}
     choices = [

@@ -88,8 +88,10 @@ kernel_options = gather(
     "settings",
     {
         "kernel": several("--kernel", kind=_choice(GRAPH_KERNELS), help="[default: tck]"),
-        "height": several("--height", kind=int, help="The depth of subtrees.  [default: 3]"),
+        "height": several("--height", kind=int, help="Of subtrees.  [default: 3; WL 5]"),
         "lam": several("--lam", kind=float, help="Above 1 favours large subtrees.  [default: 1]"),
+        "radius": several("--radius", kind=int, help="Of NSPDK's subgraphs.  [default: 3]"),
+        "distance": several("--distance", kind=int, help="Between them.  [default: 4]"),
         "counts": several("--counts", kind=_choice(COUNTS), help="[default: raw]"),
         "similarity": several("--similarity", kind=_choice(SIMILARITIES), help="[default: dot]"),
         "with_odd": click.option("--with-odd", is_flag=True, default=None, help="TCK and ODD."),

@@ -63,6 +63,7 @@ def assemble(
         if edges.labels is not None:
             _check_repeats(edges.labels, origins, kept, place)
             arc_labels = edges.labels.keys[origins[kept]]
+            arc_labels[arc_labels == text_key("")] = 0  # an empty label is no label
         if edges.attributes is not None:
             arc_attributes = edges.attributes[origins[kept]]
 

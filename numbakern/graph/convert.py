@@ -36,6 +36,13 @@ def as_graphs(X: Any) -> Graphs:
     return from_networkx(items, None if bare else "label", edge_label)
 
 
+def one_graph(graph: Any) -> Any:
+    """Where one graph is expected, a batch of one will do."""
+    if isinstance(graph, Graphs) and len(graph) != 1:
+        raise ValueError(f"expected one graph, such as graphs[0], but got {len(graph)}")
+    return graph[0] if isinstance(graph, Graphs) else graph
+
+
 def _is_networkx(item: Any) -> bool:
     return hasattr(item, "is_multigraph") and hasattr(item, "nodes")
 

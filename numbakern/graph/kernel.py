@@ -15,6 +15,13 @@ class GraphKernel(FeatureKernel):
 
     edge_labels = False
 
+    def __init__(
+        self, counts: str = "raw", similarity: str = "dot", normalize: bool = True
+    ) -> None:
+        self.counts = counts
+        self.similarity = similarity
+        self.normalize = normalize
+
     def check(self, X: Any) -> Graphs:
         self._check_options()
         check_flag("edge_labels", self.edge_labels)

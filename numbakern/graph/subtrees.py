@@ -5,7 +5,7 @@ Extraction keeps none of this. It is worked out on demand, one graph at a time.
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -30,14 +30,9 @@ class Subtree:
     @cached_property
     def text(self) -> str:
         """As in ``C(N, 2×O)``. The order of the branches does not depend on vertex numbers."""
-        return self.marked(None)
-
-    def marked(self, branch: tuple[str, "Subtree"] | None) -> str:
         texts = Counter(arc + child.text for arc, child in self.branches)
         inner = [text if n == 1 else f"{n}×{text}" for text, n in sorted(texts.items())]
         text = f"{self.label}({', '.join(inner)})" if inner else self.label
-        if branch is not None:
-            text = f"{branch[0]}{branch[1].text} in {text}"
         return text if len(text) <= LONGEST_NAME else text[:LONGEST_NAME] + "…"
 
     def vertices(self) -> list[int]:
@@ -55,8 +50,13 @@ class Sighting(NamedTuple):
     key: int
     count: float
     subtree: Subtree
-    name: Callable[[], str]
     context: Subtree | None = None
+    remark: str = ""  # the text of the arc from the context, or else what follows the name
+
+    def name(self) -> str:
+        if self.context is None:
+            return self.subtree.text + self.remark
+        return f"{self.remark}{self.subtree.text} in {self.context.text}"
 
 
 class Occurrence(NamedTuple):
@@ -112,7 +112,7 @@ def describe(kernel: Any, graphs: Any, keys: Array, witnesses: Array) -> Array:
 def occurrences(kernel: Any, graph: Graphs, keys: Array) -> list[list[Occurrence]]:
     """For each key, its places in one graph."""
     found: dict[int, Counter[Any]] = {key: Counter() for key in keys.tolist()}
-    for key, count, subtree, _, context in sightings(kernel, graph):
+    for key, count, subtree, context, _ in sightings(kernel, graph):
         if key in found:
             around = tuple(context.vertices()) if context else ()
             found[key][subtree.vertex, tuple(subtree.vertices()), around] += count  # type: ignore[assignment]

@@ -1,5 +1,7 @@
 """The Tree Context Kernel and the ODD kernel (Navarin, Sperduti and Tesselli, 2015)."""
 
+from abc import abstractmethod
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -10,7 +12,8 @@ from numbakern.features.tally import Tally, add
 from numbakern.graph.dag import Dag, grow_subtrees, new_dag, repeats, visit_dag
 from numbakern.graph.graphs import Graphs
 from numbakern.graph.kernel import MAX_DEPTH, GraphKernel
-from numbakern.graph.roots import Adjacency, RootCounter
+from numbakern.graph.roots import Adjacency, RootCounter, adjacency
+from numbakern.graph.subtrees import Sighting, Subtree, spell, spell_arc
 from numbakern.runtime.checks import check_flag, check_integer
 from numbakern.runtime.compiled import jit
 
@@ -65,9 +68,9 @@ class TreeKernel(GraphKernel):
     height: int
 
     @property
+    @abstractmethod
     def _counted(self) -> tuple[bool, bool]:
         """Whether subtrees are counted with their contexts, and whether without."""
-        raise NotImplementedError
 
     def check(self, X: Any) -> Graphs:
         check_integer("height", self.height, high=MAX_DEPTH)
@@ -78,6 +81,46 @@ class TreeKernel(GraphKernel):
         return _count(
             samples, int(self.height), *self._counted, edge_labels=self.edge_labels, remedy=remedy
         )
+
+    def _sightings(self, graph: Graphs) -> Iterator[Sighting]:
+        """The steps of `_count_root`, keeping each subtree instead of only its key."""
+        (tck, odd), labels = self._counted, [spell(label) for label in graph[0].labels]
+        arrays, dag = (
+            adjacency(graph, self.edge_labels),
+            new_dag(len(labels), len(graph._neighbors)),
+        )
+        for root in range(len(labels)):
+            nodes, arcs = visit_dag(arrays, root, int(self.height), dag)
+            vertices = dag.vertex[:nodes].tolist()
+            trees = [Subtree(vertex, labels[vertex]) for vertex in vertices]
+            for level in range(dag.height[0] + 1):
+                if level:
+                    nodes, arcs = grow_subtrees(arrays, dag, level, nodes, arcs)
+                growing = dag.growing[:nodes].tolist()
+                links = [
+                    (
+                        int(dag.parent[arc]),
+                        spell_arc(graph._texts.get(int(dag.label[arc]), "")),
+                        trees[dag.child[arc]],
+                    )
+                    for arc in range(arcs if level else 0)
+                ]
+                for node in growing:
+                    trees[node] = Subtree(vertices[node], labels[vertices[node]])
+                for parent, text, child in links:
+                    trees[parent].branches.append((text, child))
+                times = {node: float(repeats(dag, node, level)) for node in growing}
+                if tck:
+                    yield Sighting(
+                        context_key(NO_CONTEXT, dag.key[0]), 1, trees[0], None, " as root"
+                    )
+                for arc, (parent, text, child) in enumerate(links if tck else []):
+                    key = context_key(dag.branch[arc], dag.key[parent])
+                    yield Sighting(
+                        key, dag.paths[parent] * times[parent], child, trees[parent], text
+                    )
+                for node in growing if odd else []:
+                    yield Sighting(mix(dag.key[node]), times[node], trees[node])
 
 
 class TreeContextKernel(TreeKernel):

@@ -56,7 +56,7 @@ def describe_input(tags: Any, kernel: Any) -> Any:
 def check_samples(estimator: Any, kernel: Kernel, X: Any, reset: bool) -> Samples:
     samples: Samples = kernel.check(X)
     if samples.is_table and not isinstance(X, Samples):
-        if len(getattr(X, "shape", None) or np.shape(X)) != 2:
+        if (X if hasattr(X, "ndim") else np.asarray(X)).ndim != 2:
             raise ValueError(
                 "Expected a 2D array with one row per sample. Reshape your data with "
                 "reshape(-1, 1) if it has one feature, or reshape(1, -1) if it is one sample."

@@ -13,6 +13,7 @@ from numbakern.kernel import Combination, Kernel, Scaled, fill_gram, prepare_bat
 from numbakern.learn.solver import DenseRows, Rows, fits_densely, open_rows, scale_of
 from numbakern.matrix.matrix import CacheInfo, KernelMatrix
 from numbakern.matrix.preparing import cached_features, nbytes
+from numbakern.matrix.source import DEFAULT_MEMORY
 from numbakern.runtime.memory import parse_bytes
 from numbakern.runtime.types import Array, FilePath
 from numbakern.samples import Samples
@@ -106,3 +107,18 @@ class Grams:
         if keys and nbytes((features, *self._features.values())) < self._budget:
             self._features[keys[0]] = features
         return features
+
+
+class GivenGrams:
+    """Matrices that exist already, in the role of `Grams`."""
+
+    def __init__(self, matrices: Sequence[KernelMatrix]) -> None:
+        self._matrices = matrices
+
+    def order(self) -> list[int]:
+        return list(range(len(self._matrices)))
+
+    def get(self, position: int, for_solver: bool) -> Rows | Array:
+        K = self._matrices[position]
+        budget = max(K._source.budget, parse_bytes(DEFAULT_MEMORY))
+        return open_rows(lambda _: K, len(K), budget) if for_solver else K.full

@@ -14,22 +14,19 @@ import numbakern.learn.svm as svm
 from numbakern.learn.base import check_targets, check_weights, encode_classes
 from numbakern.learn.folds import Fold
 from numbakern.learn.solver import CachedRows, Rows
-from numbakern.runtime.checks import check_choice, check_number
+from numbakern.matrix.operations import is_classification
+from numbakern.runtime.checks import check_number
 from numbakern.runtime.threads import stop_if_cancelled, thread_map
 from numbakern.runtime.types import Array
 
-TASKS = ("auto", "classification", "regression")
 Job = tuple[Fold, Sequence[float]]  # a fold, and the ascending values of C to try on it
 
 
-def is_classification(y: Any, task: str, scoring: Any = None) -> bool:
-    """By default, targets are classes unless a fraction or the scorer shows otherwise."""
-    check_choice("task", task, TASKS)
-    if task != "auto":
-        return task == "classification"
-    y, name = np.asarray(y), scoring if isinstance(scoring, str) else ""
+def classifies(y: Any, task: str, scoring: Any) -> bool:
+    """As `is_classification`, but a regression metric settles it too."""
+    name = scoring if isinstance(scoring, str) else ""
     measures = name in ("r2", "explained_variance") or name.endswith(("_error", "_deviance"))
-    return not measures and not (y.dtype.kind == "f" and (y != np.round(y)).any())
+    return is_classification(y, "regression" if measures and task == "auto" else task)
 
 
 def check_costs(C: Any) -> list[float]:
@@ -55,7 +52,7 @@ class Judge:
     def of(
         cls, y: Any, count: int, task: str, scoring: Any, sample_weight: Any = None, **settings: Any
     ) -> "Judge":
-        classify = is_classification(y, task, scoring)
+        classify = classifies(check_targets(y, count, numeric=False), task, scoring)
         y = check_targets(y, count, numeric=not classify)
         judge = cls(y, classify, check_weights(sample_weight, count), scoring, **settings)
         check_number("tol", judge.tol, positive=True)

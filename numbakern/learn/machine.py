@@ -9,13 +9,16 @@ from sklearn.calibration import CalibratedClassifierCV
 from sklearn.model_selection import cross_val_predict
 from sklearn.svm import SVR
 from sklearn.utils.metaestimators import available_if
+from sklearn.utils.validation import check_is_fitted
 
 import numbakern.learn.svm as svm
+from numbakern.graph.convert import one_graph
 from numbakern.learn.base import KernelEstimator, check_targets, check_weights, encode_classes
+from numbakern.learn.explanation import Explanation, explain
 from numbakern.learn.folds import split
 from numbakern.learn.solver import DenseRows, Rows, open_rows
 from numbakern.matrix.source import DEFAULT_MEMORY
-from numbakern.runtime.checks import check_flag, check_number
+from numbakern.runtime.checks import check_flag, check_integer, check_number
 from numbakern.runtime.types import Array, FilePath
 from numbakern.samples import Samples
 
@@ -45,6 +48,15 @@ class _Machine(KernelEstimator):
         if self.learner_ is not None:
             return self.learner_.dual_coef_  # type: ignore[no-any-return]
         return self._machines.coefficients.toarray()  # type: ignore[no-any-return]
+
+    def _explain(self, graph: Any, top: int, row: int, sign: int, classes: Any) -> Explanation:
+        check_integer("top", top)
+        samples: Any = self._check_new([graph])
+        if self.learner_ is not None:
+            raise ValueError("only the built-in SVM can be explained, not another learner")
+        coefficients = sign * self._machines.coefficients[[row]].toarray()[0]
+        intercept = sign * float(self.intercept_[row])
+        return explain(self._reference, coefficients, intercept, samples, top, classes)
 
     def _new_learner(self, **defaults: Any) -> Any:
         """The user's learner, with those of our own settings that were changed."""
@@ -195,6 +207,27 @@ class KernelMachine(ClassifierMixin, _Machine):
             scores = self._ask_learner("predict_proba", self._check_new(X))
         return self._calibrator.predict_proba(scores.reshape(len(scores), -1))  # type: ignore[no-any-return]
 
+    def explain(self, graph: Any, top: int = 10, classes: Any = None) -> Explanation:
+        """Split one graph's decision value among its `top` features, and among its vertices.
+
+        For TCK, ODD and WL with ``similarity="dot"``. With more than two classes, it explains
+        the SVM between a pair of `classes`, (negative, positive): by default the runner-up and
+        the winner.
+        """
+        graph = one_graph(graph)
+        check_is_fitted(self)
+        known = self.classes_.tolist()
+        if classes is None:
+            order = (
+                [0, 1] if len(known) == 2 else np.argsort(self.decision_function([graph])[0])[-2:]
+            )
+            classes = [known[position] for position in order]
+        if len(set(classes)) != 2 or not set(classes) <= set(known):
+            raise ValueError(f"classes must be two of {known}, not {classes}")
+        first, second = (known.index(name) for name in classes)
+        row = svm.class_pairs(len(known)).index((min(first, second), max(first, second)))
+        return self._explain(graph, top, row, 1 if first < second else -1, tuple(classes))
+
 
 class _Scores(ClassifierMixin, BaseEstimator):
     """Presents decision values that are known already to scikit-learn's calibration."""
@@ -251,3 +284,7 @@ class KernelMachineRegressor(RegressorMixin, _Machine):
         if self.learner_ is not None:
             return self._ask_learner("predict", samples)
         return self._reference.apply(self._machines.decide, samples)[:, 0]
+
+    def explain(self, graph: Any, top: int = 10) -> Explanation:
+        """Split one graph's prediction among its features and vertices, as `KernelMachine` does."""
+        return self._explain(one_graph(graph), top, 0, 1, None)

@@ -11,8 +11,9 @@ from sklearn.model_selection import ParameterGrid
 from numbakern.custom import as_kernel
 from numbakern.kernel import Kernel, plain
 from numbakern.learn.folds import Fold
-from numbakern.learn.grams import Grams
+from numbakern.learn.grams import GivenGrams, Grams
 from numbakern.learn.judge import Judge
+from numbakern.matrix.matrix import KernelMatrix
 from numbakern.runtime.progress import progress
 from numbakern.runtime.types import Array
 from numbakern.samples import digest
@@ -38,11 +39,7 @@ class Outcome(NamedTuple):
 def candidates(kernel: Any, grid: Any) -> tuple[list[Kernel], list[dict[str, Any]]]:
     """Every kernel to try, and the parameters that set it apart."""
     several = isinstance(kernel, Iterable) and not isinstance(kernel, str)
-    bases = (
-        [as_kernel(getattr(k, "kernel", k) if hasattr(k, "attrs") else k) for k in kernel]
-        if several
-        else [as_kernel(kernel)]
-    )
+    bases = [_kernel_of(member) for member in (kernel if several else [kernel])]
     grids = [grid or {}] if grid is None or isinstance(grid, Mapping) else list(grid)
     if any("C" in own for own in grids):
         raise ValueError("the grid holds the kernel's parameters; pass the values of C as C=")
@@ -57,28 +54,37 @@ def candidates(kernel: Any, grid: Any) -> tuple[list[Kernel], list[dict[str, Any
     return kernels, parameters
 
 
+def _kernel_of(member: Any) -> Kernel:
+    if isinstance(member, KernelMatrix) and member.kernel is None:
+        raise TypeError(f"{member!r} has no kernel with which to compare new samples")
+    return as_kernel(member.kernel if isinstance(member, KernelMatrix) else member)
+
+
 def _as_list(values: Any) -> list[Any]:
     return list(values) if np.iterable(values) and not isinstance(values, str) else [values]
 
 
-def search(grams: Grams, judge: Judge, problems: Sequence[Problem], Cs: Sequence[float]) -> Outcome:
+def search(
+    grams: Grams | GivenGrams, judge: Judge, problems: Sequence[Problem], Cs: Sequence[float]
+) -> Outcome:
     """Compute each Gram matrix once, and let every problem try it while it is in memory.
 
     Only inner scores choose. A problem's outer fold is scored whenever a kernel takes the lead
     there, because the matrix is gone by the time the winner is known. Ties go to the earlier
     kernel and the smaller C.
     """
-    inner = np.zeros((len(grams.kernels), len(problems), len(Cs)))
+    order = grams.order()
+    inner = np.zeros((len(order), len(problems), len(Cs)))
     chosen, outer = np.zeros(len(problems), int), np.full(len(problems), np.nan)
     leading = np.full(len(problems), -np.inf)
     tested = np.array([problem.outer is not None for problem in problems])
     jobs = [(fold, Cs) for problem in problems for fold in problem.inner]
     owners = np.repeat(range(len(problems)), [len(problem.inner) for problem in problems])
-    store = _ScoreStore(grams, judge, problems, Cs) if jobs else None
+    store = _ScoreStore(grams, judge, problems, Cs) if jobs and isinstance(grams, Grams) else None
     resumed = 0
     share = len(jobs) or len(problems)
-    with progress("Cross-validating", len(grams.kernels) * share) as advance:
-        for position in grams.order():
+    with progress("Cross-validating", len(order) * share) as advance:
+        for position in order:
             K, known = None, store.read(position) if store else None
             if known is not None:
                 inner[position], own_outer = known

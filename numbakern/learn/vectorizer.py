@@ -13,6 +13,7 @@ from sklearn.utils.validation import check_is_fitted
 from numbakern.features.hashing import GOLDEN
 from numbakern.features.kernel import FeatureKernel
 from numbakern.features.table import Features
+from numbakern.graph.convert import one_graph
 from numbakern.graph.subtrees import Occurrence, describe, occurrences
 from numbakern.runtime.checks import check_integer, check_number
 from numbakern.runtime.memory import require_memory
@@ -136,7 +137,9 @@ class FeatureVectorizer(TransformerMixin, BaseEstimator):
         if self.n_features is not None:
             raise ValueError("hashed columns mix features, so they cannot be located")
         check_is_fitted(self)
-        return occurrences(self.kernel_, self.kernel_.check([graph]), self.keys_[[column]])[0]
+        return occurrences(
+            self.kernel_, self.kernel_.check([one_graph(graph)]), self.keys_[[column]]
+        )[0]
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

@@ -1,8 +1,9 @@
-"""Matrices whose entries are given: by an array, a file or a constant."""
+"""Matrices whose entries are given: by an array, a file or a formula."""
 
 from typing import Any
 
 import numpy as np
+import scipy.sparse
 
 from numbakern.matrix.source import Source
 from numbakern.runtime.types import Array
@@ -74,3 +75,33 @@ def _checked(block: Array, rows: Array, columns: Array, source: Source) -> Array
             f"column {columns[j]}"
         )
     return block
+
+
+class Identity(Source):
+    description, symmetric, dtype = "identity", True, np.dtype(np.float64)
+
+    def __init__(self, size: int) -> None:
+        self.shape = size, size
+
+    def block(self, rows: Array, columns: Array) -> Array:
+        return np.equal.outer(rows, columns).astype(float)
+
+
+class LowRank(Source):
+    """``U @ V.T + V @ U.T``, for tall factors that are dense or sparse."""
+
+    symmetric, dtype = True, np.dtype(np.float64)
+
+    def __init__(self, U: Any, V: Any, description: str) -> None:
+        self._U, self._V, self.description = U, V, description
+        self.shape = U.shape[0], U.shape[0]
+
+    def block(self, rows: Array, columns: Array) -> Array:
+        both = self._U[rows] @ self._V[columns].T + (self._U[columns] @ self._V[rows].T).T
+        return np.ascontiguousarray(both.toarray() if scipy.sparse.issparse(both) else both)
+
+    def diagonal(self) -> Array:
+        return 2 * (self._U * self._V).sum(axis=1)  # type: ignore[no-any-return]
+
+    def multiply(self, vectors: Array, transposed: bool = False) -> Array:
+        return self._U @ (self._V.T @ vectors) + self._V @ (self._U.T @ vectors)  # type: ignore[no-any-return]

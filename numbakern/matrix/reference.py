@@ -37,6 +37,16 @@ class Reference:
                 advance(stop - start)
         return np.concatenate(results or [function(np.empty((0, len(self.samples))))])
 
+    def feature_weights(self, keys: Array, coefficients: Array) -> Array:
+        """``Σ coefficient · feature vector`` over the samples, at the columns with these keys."""
+        weights = np.zeros(len(keys))
+        for strip in self._strips:
+            columns = self.kernel._feature_columns(self._preparer.get(strip))
+            assert columns is not None
+            _, ours, theirs = np.intersect1d(keys, columns[0], True, return_indices=True)
+            weights[ours] += coefficients[strip.place] @ columns[1][:, theirs]
+        return weights
+
     def _rows(self, new: Samples) -> Array:
         rows = [Batch(0, len(new), self.kernel.prepare(new))]
         out = np.empty((len(new), len(self.samples)))

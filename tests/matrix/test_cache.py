@@ -89,9 +89,13 @@ def test_the_budget_holds(cached, tmp_path, monkeypatch):
         tracemalloc.stop()
         return used, values
 
+    tracemalloc.start()
+    kernel.prepare(graphs[:128])
+    one_batch = tracemalloc.get_traced_memory()[1]  # working space, which is beyond the budget
+    tracemalloc.stop()
     (roomy, expected), (tight, values) = peak("1GB"), peak("10MB")
     assert roomy > 70e6
-    assert tight < 10e6 + 12e6  # beyond the budget: the batch that is being prepared
+    assert tight < 10e6 + one_batch < roomy / 2
     for actual, wanted in zip(values, expected, strict=True):
         close(actual, wanted)
 

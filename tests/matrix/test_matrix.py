@@ -15,7 +15,7 @@ from tests.helpers import close, random_graphs
 
 KERNEL = nk.TreeContextKernel(2, 0.8, normalize=False)
 GRAPHS = random_graphs(100)
-KINDS = ['square', 'rectangular', 'minmax', 'cached', 'tight', 'float32', 'normalized', 'normalized_rectangular', 'centered', 'centered_rectangular', 'sum', 'product', 'chain', 'precomputed', 'constant', 'file']
+KINDS = [
     "square",
     "rectangular",
     "minmax",
