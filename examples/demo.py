@@ -2,17 +2,12 @@
 
 import tempfile
 import time
-from pathlib import Path
 
 import numpy as np
-import rdkit
 
 import numbakern as nk
 
-folder = Path(rdkit.__file__).parent / "Contrib/FreeWilson/data"
-graphs, activity = nk.read_graphs(
-    folder / "CHEMBL2321810.smi", target=folder / "CHEMBL2321810_act.csv"
-)
+graphs, activity = nk.example_molecules()
 active = activity > np.median(activity)
 kernel = nk.TreeContextKernel(height=4, lam=1.4)
 print(f"{len(graphs):,} molecules, {active.sum()} above the median activity; {kernel}")

@@ -1,12 +1,15 @@
 """Fast, exact kernel methods on graphs and other data."""
 
+from numbakern import plot, testing
 from numbakern.custom import BaseKernelFunction, KernelFromCallable
 from numbakern.fields import OnColumns
+from numbakern.graph.datasets import example_molecules, fetch_tu
 from numbakern.graph.graphs import Graph, Graphs
 from numbakern.graph.histograms import EdgeHistogramKernel, VertexHistogramKernel
 from numbakern.graph.nspdk import NSPDKernel
 from numbakern.graph.readers import read_graphs
 from numbakern.graph.readers.records import SkippedRecordsWarning
+from numbakern.graph.scaffolds import murcko_scaffolds
 from numbakern.graph.shortest_path import ShortestPathKernel
 from numbakern.graph.tree import ODDKernel, TreeContextKernel
 from numbakern.graph.weisfeiler_lehman import WeisfeilerLehmanKernel
@@ -18,6 +21,7 @@ from numbakern.learn.mkl import AlignmentMKL, BaseMKL, EasyMKL
 from numbakern.learn.nested import NestedResult, nested_cv
 from numbakern.learn.presets import recommended_kernels
 from numbakern.learn.ranking import rank_kernels
+from numbakern.learn.saving import load_model, save_model
 from numbakern.learn.selecting import (
     KernelMachineCV,
     MKLClassifier,
@@ -108,15 +112,22 @@ __all__ = [
     "center",
     "centered_alignment",
     "correlation",
+    "example_molecules",
+    "fetch_tu",
     "frobenius_norm",
     "frobenius_product",
     "ideal_kernel",
     "is_psd",
     "linear_combination",
+    "load_model",
+    "murcko_scaffolds",
     "nested_cv",
     "normalize",
+    "plot",
     "rank_kernels",
     "read_graphs",
     "recommended_kernels",
     "remove_covariates",
+    "save_model",
+    "testing",
 ]

@@ -279,7 +279,7 @@ class Sum(_Binary):
     version = 1
 
     def _combine(self, *values: Array) -> Array:
-        return np.add(values[0], values[1])  # type: ignore[no-any-return]
+        return np.add(values[0], values[1])
 
 
 class Product(_Binary):
@@ -288,7 +288,7 @@ class Product(_Binary):
     version = 1
 
     def _combine(self, *values: Array) -> Array:
-        return np.multiply(values[0], values[1])  # type: ignore[no-any-return]
+        return np.multiply(values[0], values[1])
 
 
 class Wrapper(Combination):

@@ -8,7 +8,9 @@ import click
 from numbakern.cli.cache import cache
 from numbakern.cli.evaluate import evaluate
 from numbakern.cli.gram import gram
+from numbakern.cli.model import fit, predict
 from numbakern.cli.output import as_flags
+from numbakern.cli.search import search
 
 
 class _Commands(click.Group):
@@ -36,9 +38,11 @@ def main() -> None:
     \b
     Examples:
       numbakern evaluate NCI1.zip --height 4 --lam 1.4 --C 10 --cache gram-cache
+      numbakern fit molecules.csv --target active -o model.h5
+      numbakern predict model.h5 new.smi
       numbakern gram molecules.smi -o gram.h5
     """
 
 
-for command in evaluate, gram, cache:
+for command in evaluate, fit, predict, search, gram, cache:
     main.add_command(command)

@@ -2,6 +2,7 @@
 
 import functools
 import inspect
+import os
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -9,12 +10,16 @@ from typing import Any
 import click
 
 from numbakern.features.kernel import COUNTS, SIMILARITIES
+from numbakern.graph.graphs import Graphs
 from numbakern.graph.molecules import ATOM_LABELS
-from numbakern.graph.readers import FORMATS
+from numbakern.graph.readers import FORMATS, read_graphs
 from numbakern.kernel import Kernel
+from numbakern.learn.nested import DEFAULT_C
 from numbakern.learn.presets import GRAPH_KERNELS
 from numbakern.learn.search import candidates
+from numbakern.matrix.operations import TASKS
 from numbakern.matrix.source import DEFAULT_MEMORY
+from numbakern.runtime.types import Array
 
 PATH = click.Path(path_type=Path)
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
@@ -54,6 +59,7 @@ def gather(into: str, options: dict[str, Decorator]) -> Decorator:
         def gathered(**arguments: Any) -> Any:
             values = {name: arguments.pop(name) for name in options}
             given = {name: value for name, value in values.items() if value is not None}
+            given |= {name: None for name in ("label", "edge_label") if given.get(name) == "none"}
             return command(**arguments, **{into: given})
 
         for option in reversed(options.values()):
@@ -104,12 +110,8 @@ kernel_options = gather(
 
 cache_option = click.option("--cache", type=PATH, help="A folder in which work is kept for reuse.")
 memory_option = click.option("--memory", default=DEFAULT_MEMORY, show_default=True)
+table_option = click.option("-o", "--output", type=PATH, help="A file.  [default: print]")
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON, for scripts.")
-
-
-def reader_arguments(reading: dict[str, Any]) -> dict[str, Any]:
-    unlabelled = {name: None for name in ("label", "edge_label") if reading.get(name) == "none"}
-    return reading | unlabelled
 
 
 def kernels_from(settings: dict[str, Any]) -> list[Kernel]:
@@ -132,3 +134,58 @@ def one_kernel(settings: dict[str, Any]) -> Kernel:
     if others:
         raise click.UsageError("this command takes one kernel, with one value per parameter")
     return kernel
+
+
+learning_options = gather(
+    "learning",
+    {
+        "C": several(
+            "--C",
+            "C",
+            kind=float,
+            help="The cost of errors.  [default: 1; 0.01 to 1000 with recommended kernels]",
+        ),
+        "task": click.option(
+            "--task", type=click.Choice(TASKS), help="[default: whole numbers are classes]"
+        ),
+        "scoring": click.option("--scoring", help="A scikit-learn scorer, such as roc_auc."),
+        "class_weight": click.option("--class-weight", type=click.Choice(["balanced"])),
+        "random_state": click.option("--seed", "random_state", type=int, help="[default: 0]"),
+    },
+)
+
+
+def read_labelled(path: Path, reading: dict[str, Any]) -> tuple[Graphs, Array]:
+    graphs, y = read_graphs(path, **reading)
+    if y is None:
+        raise ValueError(
+            f"{path} has no targets; name a column, a property or a file with --target"
+        )
+    return graphs, y
+
+
+def costs(learning: dict[str, Any], settings: dict[str, Any]) -> list[float]:
+    """Takes the values of C out of `learning`."""
+    return list(
+        learning.pop("C", DEFAULT_C if "recommended" in settings.get("kernel", []) else [1.0])
+    )
+
+
+def for_second_file(reading: dict[str, Any]) -> dict[str, Any]:
+    """The options that are not about the layout of the first file."""
+    own = ("target", "format", "smiles_column", "name_column")
+    return {name: value for name, value in reading.items() if name not in own}
+
+
+def names_of(graphs: Graphs) -> list[str]:
+    return list(map(str, range(len(graphs)) if graphs.names is None else graphs.names))
+
+
+def check_output(output: Path | None, *inputs: Path | str | None) -> None:
+    """Before the work starts, and so that no input is lost."""
+    if output is None:
+        return
+    if not output.parent.is_dir() or output.is_dir():
+        raise ValueError(f"cannot write {output}: it must be a file in a folder that exists")
+    if any(str(output.resolve()) == os.path.realpath(own) for own in inputs if own):
+        raise ValueError(f"{output} is an input, so it cannot be the output too")

@@ -1,12 +1,16 @@
 """What the commands print."""
 
+import csv
+import io
 import json
 import re
+from pathlib import Path
 from typing import Any
 
 import click
 
 from numbakern.matrix.matrix import CacheInfo
+from numbakern.storage.files import replacing
 
 _OPTIONS = (
     "errors|target|format|encoding|smiles_column|name_column|label|edge_label|task|dtype|cache"
@@ -45,3 +49,34 @@ def reuse(info: CacheInfo) -> str:
         f"{info.tiles_read} tiles reused, {info.tiles_computed} computed; features of "
         f"{info.samples_read:,} graphs reused, {info.samples_prepared:,} computed"
     )
+
+
+def describe_model(kernel: Any, C: float) -> str:
+    return f"{' '.join(str(kernel).split())}, C={C:g}"
+
+
+def write_table(columns: dict[str, list[Any]], output: Path | None, as_json: bool) -> None:
+    """As CSV or as a JSON list of rows, to a file or to the terminal."""
+    rows, text = zip(*columns.values(), strict=True), io.StringIO()
+    if as_json:
+        print(
+            json.dumps([dict(zip(columns, row, strict=True)) for row in rows], indent=2), file=text
+        )
+    else:
+        # Quoted, because some spreadsheets would split text at a semicolon or a tab.
+        text.write(",".join(columns) + "\n")
+        writer = csv.writer(text, lineterminator="\n", quoting=csv.QUOTE_NONNUMERIC)
+        writer.writerows(map(_inert, row) for row in rows)
+    if output is None:
+        click.echo(text.getvalue(), nl=False)
+    else:
+        with replacing(output) as file:
+            file.write(text.getvalue().encode())
+
+
+def _inert(cell: Any) -> Any:
+    """A spreadsheet would run text that starts like a formula, and a terminal obey controls."""
+    if not isinstance(cell, str):
+        return cell
+    cell = re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", lambda match: ascii(match[0])[1:-1], cell)
+    return f"'{cell}" if re.match(r"\s*[=+\-@;]|\s", cell) else cell

@@ -69,7 +69,7 @@ class FeatureKernel(Kernel):
     def _amounts(self, features: Features) -> Array:
         """What each entry counts for, before its weight."""
         if self.counts == "log":
-            return np.log1p(features.counts)  # type: ignore[no-any-return]
+            return np.log1p(features.counts)
         return np.sign(features.counts) if self.counts == "binary" else features.counts
 
     def _weigh(self, features: Features, *, dot: bool) -> Weighted:

@@ -21,11 +21,14 @@ def as_graphs(X: Any) -> Graphs:
         runs = groupby(items, key=lambda graph: graph._graphs)
         parts = [whole.take(np.array([graph._row for graph in run])) for whole, run in runs]
         return parts[0] if len(parts) == 1 else Graphs.concatenate(parts)
+    if items and hasattr(items[0], "GetAtoms"):
+        return Graphs.from_rdkit(items)
     for position, item in enumerate(items):
         if not isinstance(item, Graph) and not _is_networkx(item):
             raise TypeError(
-                f"a graph kernel needs graphs (Graphs, or a list of NetworkX graphs), but sample "
-                f"{position} is of type {type(item).__name__}"
+                f"a graph kernel needs graphs, but sample {position} is of type "
+                f"{type(item).__name__}. Pass Graphs, from read_graphs or a Graphs.from_… method, "
+                "or a list of NetworkX graphs or RDKit molecules."
             )
     if any(isinstance(item, Graph) for item in items):
         return Graphs.concatenate(as_graphs([item]) for item in items)
@@ -98,7 +101,7 @@ def _ends(pairs: Any, graph: int) -> list[int]:
     valid = (array == np.floor(array)) & (np.abs(array) < 2**53)
     if not valid.all():
         raise ValueError(f"{problem}, but one has the end {array[~valid][0]}")
-    return array.astype(np.int64).ravel().tolist()  # type: ignore[no-any-return]
+    return array.astype(np.int64).ravel().tolist()
 
 
 def from_networkx(graphs: Any, label: str | None, edge_label: str | None) -> Graphs:

@@ -6,11 +6,14 @@ import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, fields
 from functools import cached_property
+from pathlib import Path
 from typing import Any, Self, overload
 
 import numpy as np
 
-from numbakern.runtime.types import Array
+from numbakern.runtime.checks import import_extra
+from numbakern.runtime.summary import html_table
+from numbakern.runtime.types import Array, FilePath
 from numbakern.samples import Samples, digest, gather_ranges, starts_of
 
 _BATCH_VERTICES = 40_000  # large graphs come in smaller batches, to bound a batch's features
@@ -85,6 +88,75 @@ class Graphs(Samples):
         from numbakern.graph.convert import from_networkx
 
         return from_networkx(graphs, label, edge_label)
+
+    @staticmethod
+    def from_rdkit(
+        molecules: Iterable[Any], hydrogens: bool = False, atom_label: str = "element"
+    ) -> Graphs:
+        """From RDKit molecules or SMILES strings, with the options of `read_graphs`."""
+        from numbakern.graph.libraries import from_rdkit
+
+        return from_rdkit(molecules, hydrogens, atom_label)
+
+    @staticmethod
+    def from_adjacency(
+        matrices: Iterable[Any],
+        labels: Iterable[Iterable[Any]] | None = None,
+        edge_labels: bool = False,
+        directed: bool | None = None,
+    ) -> Graphs:
+        """From square NumPy or SciPy matrices, in which every entry but 0 is an arc.
+
+        With `edge_labels`, the entries are the arcs' labels. By default the graphs are directed
+        if any matrix is not symmetric.
+        """
+        from numbakern.graph.libraries import from_adjacency
+
+        return from_adjacency(matrices, labels, edge_labels, directed)
+
+    @staticmethod
+    def from_igraph(
+        graphs: Iterable[Any], label: str | None = "label", edge_label: str | None = None
+    ) -> Graphs:
+        """From igraph graphs, as `from_networkx` does."""
+        from numbakern.graph.libraries import from_igraph
+
+        return from_igraph(graphs, label, edge_label)
+
+    @staticmethod
+    def from_pyg(
+        dataset: Iterable[Any], label: str | None = "x", edge_label: str | None = "edge_attr"
+    ) -> Graphs:
+        """From PyTorch Geometric data objects. Each row of the named tensors is one label."""
+        from numbakern.graph.libraries import from_pyg
+
+        return from_pyg(dataset, label, edge_label)
+
+    @staticmethod
+    def from_grakel(graphs: Iterable[Any], directed: bool | None = None) -> Graphs:
+        """From GraKeL's ``[edges, vertex labels, edge labels]`` lists, or its graph objects.
+
+        As there, an edge that is listed in one direction is an arc, unless ``directed=False``.
+        """
+        from numbakern.graph.libraries import from_grakel
+
+        return from_grakel(graphs, directed)
+
+    @staticmethod
+    def from_hdf5(path: FilePath) -> Graphs:
+        """Open a file from `to_hdf5`. `read_graphs` opens it too, and gives its targets."""
+        from numbakern.graph.saving import load
+
+        return load(Path(path).expanduser())[0]
+
+    def to_hdf5(self, path: FilePath, y: Any = None) -> None:
+        """Save the graphs, with their names, their attributes and any targets."""
+        from numbakern.graph.saving import save
+
+        save(self, Path(path).expanduser(), y)
+
+    def to_networkx(self) -> list[Any]:
+        return [graph.to_networkx() for graph in self]
 
     @staticmethod
     def concatenate(batches: Iterable[Graphs]) -> Graphs:
@@ -215,6 +287,19 @@ class Graphs(Samples):
         kind = "directed" if self.directed else "undirected"
         return f"<Graphs: {len(self):,} {kind} graphs, {len(self._labels):,} vertices>"
 
+    def _repr_html_(self) -> str:
+        rows = {"vertices": f"{len(self._labels):,}", "arcs": f"{len(self._neighbors):,}"}
+        for heading, keys in ("vertex labels", self._labels), ("edge labels", self._arc_labels):
+            if keys is not None:  # the first ones stand for all, so that this is instant
+                seen, counts = np.unique(keys[: 10**5], return_counts=True)
+                texts = [self._texts.get(key, "") for key in seen[np.argsort(-counts)].tolist()]
+                rows[heading] = ", ".join(texts[:12] + ["…"] * (len(texts) > 12)) or "none"
+        if self.names is not None:
+            rows["names"] = ", ".join([*self.names[:5], *["…"] * (len(self) > 5)])
+        return html_table(
+            f"{len(self):,} {'un' * (not self.directed)}directed graphs", rows.items()
+        )
+
 
 class Graph:
     """One graph of a `Graphs`, with its vertices numbered from 0."""
@@ -274,6 +359,30 @@ class Graph:
         """One row of numbers per edge."""
         attributes = self._alone._arc_attributes
         return None if attributes is None else attributes[self._listed_arcs]
+
+    def to_networkx(self) -> Any:
+        """With the labels, as text, in the attribute "label", and any numbers in "attributes"."""
+        networkx = import_extra("networkx", "networkx")
+        graph = networkx.DiGraph() if self.directed else networkx.Graph()
+        graph.name = self.name or ""
+        graph.add_nodes_from(range(self.n_vertices))
+        graph.add_edges_from(self.edges)
+        for view, items, own in [
+            (
+                graph.nodes,
+                range(self.n_vertices),
+                {"label": self.labels, "attributes": self.attributes},
+            ),
+            (
+                graph.edges,
+                self.edges,
+                {"label": self.edge_labels, "attributes": self.edge_attributes},
+            ),
+        ]:
+            for name, values in own.items():
+                for item, value in zip(items, () if values is None else values, strict=False):
+                    view[item][name] = value
+        return graph
 
     def __repr__(self) -> str:
         name = "" if self.name is None else f" {self.name!r}"

@@ -174,7 +174,7 @@ def _run_lane(lane: int, offsets: Array, batch: Adjacency, work: _Round, paramet
         first, last = offsets[graph], offsets[graph + 1]
         if last > work.ranges[lane, 0] and first < work.ranges[lane, 1]:
             vertices = max(vertices, last - first)
-            arcs = max(arcs, batch.indptr[last] - batch.indptr[first])  # type: ignore[call-overload]
+            arcs = max(arcs, batch.indptr[last] - batch.indptr[first])
     tally = new_tally(work.entries, lane)
     _loop(lane, offsets, batch, work, tally, _new_scratch(vertices, np.int64(arcs)), parameters)
 

@@ -48,7 +48,7 @@ class Sighting(NamedTuple):
     """A feature at one place, as a kernel's ``_sightings`` reports it."""
 
     key: int
-    count: float
+    times: float
     subtree: Subtree
     context: Subtree | None = None
     remark: str = ""  # the text of the arc from the context, or else what follows the name

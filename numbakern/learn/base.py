@@ -24,9 +24,11 @@ class KernelEstimator(BaseEstimator):
     cache: FilePath | None
     memory: str | int
 
-    def _check_training(self, X: Any) -> Samples:
+    def _check_training(self, X: Any, allow_empty: bool = False) -> Samples:
         self.kernel_: Kernel = copy.deepcopy(as_kernel(self.kernel))
         samples = check_samples(self, self.kernel_, X, reset=True)
+        if not len(samples) and not allow_empty:
+            raise ValueError("Found 0 sample(s) to fit on, while a minimum of 1 is required")
         self._familiar = samples.vocabulary()
         return samples
 
@@ -62,8 +64,6 @@ def check_samples(estimator: Any, kernel: Kernel, X: Any, reset: bool) -> Sample
                 "reshape(-1, 1) if it has one feature, or reshape(1, -1) if it is one sample."
             )
         validate_data(estimator, X, reset=reset, skip_check_array=True)
-    if reset and not len(samples):
-        raise ValueError("Found 0 sample(s) to fit on, while a minimum of 1 is required")
     return samples
 
 

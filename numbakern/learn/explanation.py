@@ -58,7 +58,7 @@ def explain(
     classes: tuple[Any, Any] | None,
 ) -> Explanation:
     kernel: Any = support.kernel
-    places = [(seen.key, seen.count, seen.subtree.vertex) for seen in sightings(kernel, graph)]
+    places = [(seen.key, seen.times, seen.subtree.vertex) for seen in sightings(kernel, graph)]
     if kernel.similarity != "dot":
         raise ValueError("only a dot product splits into features; this needs similarity='dot'")
     features = kernel.extract(graph)

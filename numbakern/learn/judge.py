@@ -82,7 +82,7 @@ class Judge:
         path = svm.held_out_values(rows, codes, costs, test, Cs, self.tol)
         if self.scoring in (None, "accuracy"):  # scikit-learn's checks would outlast a small fit
             right = [svm.winners(values, len(classes)) == codes[test] for values in path]
-            return np.average(right, axis=1, weights=self.weights[test])  # type: ignore[no-any-return]
+            return np.average(right, axis=1, weights=self.weights[test])
         return np.array([self._score(_Decided(classes), values, test) for values in path])
 
     def _regress(self, K: Array, fold: Fold, Cs: Sequence[float]) -> Array:
@@ -113,7 +113,7 @@ class _Decided(ClassifierMixin, BaseEstimator):
         self.classes = self.classes_ = classes
 
     def predict(self, values: Array) -> Array:
-        return self.classes_[svm.winners(values, len(self.classes_))]  # type: ignore[no-any-return]
+        return self.classes_[svm.winners(values, len(self.classes_))]
 
     def decision_function(self, values: Array) -> Array:
         return svm.class_scores(values, len(self.classes_))

@@ -31,22 +31,23 @@ class _Machine(KernelEstimator):
     learner: Any
     C: float
     tol: float
+    reading_: dict[str, Any]  # of a model from a file
 
-    def _check_training(self, X: Any) -> Samples:
+    def _check_training(self, X: Any, allow_empty: bool = False) -> Samples:
         check_number("C", self.C, positive=True)
         check_number("tol", self.tol, positive=True)
-        return super()._check_training(X)
+        return super()._check_training(X, allow_empty)
 
-    def _adopt(self, machines: svm.Machines, samples: Samples) -> None:
+    def _adopt(self, machines: svm.Machines, support: Samples) -> None:
         self._machines, self.learner_ = machines, None
         self.support_, self.intercept_ = machines.support, machines.intercepts
-        self._keep(samples.take(machines.support))
+        self._keep(support)
 
     @property
     def dual_coef_(self) -> Array:
         """The weight of each support sample, with one row per pair of classes."""
         if self.learner_ is not None:
-            return self.learner_.dual_coef_  # type: ignore[no-any-return]
+            return self.learner_.dual_coef_
         return self._machines.coefficients.toarray()  # type: ignore[no-any-return]
 
     def _explain(self, graph: Any, top: int, row: int, sign: int, classes: Any) -> Explanation:
@@ -159,7 +160,8 @@ class KernelMachine(ClassifierMixin, _Machine):
             rows = open_rows(lambda budget: self._matrix(samples, budget), len(y), self.memory)
             costs = svm.weigh_classes(self.class_weight, self.classes_, codes, weights)
             threaded = isinstance(rows, DenseRows)
-            self._adopt(svm.train(rows, codes, costs, self.C, self.tol, threaded), samples)
+            machines = svm.train(rows, codes, costs, self.C, self.tol, threaded)
+            self._adopt(machines, samples.take(machines.support))
             held_out = self._held_out_scores(rows, codes, costs, folds) if folds else None
         else:
             learner = self._new_learner(C=1.0, tol=1e-3, class_weight=None)
@@ -196,7 +198,7 @@ class KernelMachine(ClassifierMixin, _Machine):
         if self.learner_ is not None:
             return self._ask_learner("predict", samples)
         values = self._reference.apply(self._machines.decide, samples)
-        return self.classes_[svm.winners(values, len(self.classes_))]  # type: ignore[no-any-return]
+        return self.classes_[svm.winners(values, len(self.classes_))]
 
     @available_if(lambda self: self.probability)  # type: ignore[untyped-decorator]
     def predict_proba(self, X: Any) -> Array:
@@ -276,7 +278,8 @@ class KernelMachineRegressor(RegressorMixin, _Machine):
         svr = SVR(kernel="precomputed", C=self.C, epsilon=self.epsilon, tol=self.tol)
         self._fit_learner(svr, samples, y, weights)
         coefficients = scipy.sparse.csr_array(svr.dual_coef_)
-        self._adopt(svm.Machines(self.support_, coefficients, svr.intercept_), samples)
+        machines = svm.Machines(self.support_, coefficients, svr.intercept_)
+        self._adopt(machines, self._reference.samples)
         return self
 
     def predict(self, X: Any) -> Array:

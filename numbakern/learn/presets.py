@@ -32,7 +32,7 @@ def recommended_kernels() -> list[Kernel]:
         ),
         *(trees(height, counts="log") for height in (2, 3, 4, 6)),
         *(WeisfeilerLehmanKernel(height, similarity="minmax") for height in (3, 6)),
-        *(0.5 * (overlap(height) + partner) for partner in partners for height in (1, 2, 3, 4)),
+        *((overlap(height) + partner) * 0.5 for partner in partners for height in (1, 2, 3, 4)),
     ]
 
 

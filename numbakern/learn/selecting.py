@@ -39,7 +39,7 @@ class _Selecting(BaseEstimator):
         self.best_estimator_ = machine.set_params(**{name: getattr(self, name) for name in shared})
         machine.fit(*data)
         for name in "classes_", "n_features_in_", "feature_names_in_":
-            vars(self).pop(name, None)
+            self.__dict__.pop(name, None)
             if hasattr(machine, name):
                 setattr(self, name, getattr(machine, name))
         self.kernel_ = kernel
@@ -299,7 +299,7 @@ class _Combining(_FromBucket):
         self.weights_ = np.zeros(len(matrices))
         self.weights_[kept] = method.fit(matrices.take(kept), y, task).weights_
         self.kernel_names_ = [K.name for K in matrices]
-        terms = zip(self.weights_.tolist(), matrices, strict=True)
+        terms: Any = zip(self.weights_.tolist(), matrices, strict=True)
         return reduce(Sum, [weight * K.kernel for weight, K in terms if weight])
 
 

@@ -140,7 +140,7 @@ class KernelPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, KernelEstimat
 
     def fit_transform(self, X: Any, y: Any = None) -> Array:
         self.fit(X)
-        return self.eigenvectors_ * np.sqrt(self.eigenvalues_)  # type: ignore[no-any-return]
+        return self.eigenvectors_ * np.sqrt(self.eigenvalues_)
 
     def transform(self, X: Any) -> Array:
         samples = self._check_new(X)

@@ -55,7 +55,7 @@ class WeightedSum(Derived):
         return self._finish(np.dot(self._weights, diagonals) + self._constant)
 
     def self_similarities(self, axis: int) -> Array:
-        return np.add(sum(w * p.self_similarities(axis) for w, p in self._terms), self._constant)  # type: ignore[no-any-return]
+        return np.add(sum(w * p.self_similarities(axis) for w, p in self._terms), self._constant)
 
     def among_columns(self) -> Source:
         return WeightedSum([p.among_columns() for p in self.parents], self._weights, self._constant)
@@ -109,14 +109,14 @@ class Normalised(Derived):
         return self._finish(self.parents[0].diagonal() * factors)
 
     def self_similarities(self, axis: int) -> Array:
-        return np.sign(self._factors[axis])  # type: ignore[no-any-return]
+        return np.sign(self._factors[axis])
 
     def among_columns(self) -> Source:
         return self if self.symmetric else Normalised(self.parents[0].among_columns())
 
     def multiply(self, vectors: Array, transposed: bool = False) -> Array:
         inner, outer = self._factors[not transposed], self._factors[transposed]
-        return outer[:, None] * self.parents[0].multiply(inner[:, None] * vectors, transposed)  # type: ignore[no-any-return]
+        return outer[:, None] * self.parents[0].multiply(inner[:, None] * vectors, transposed)
 
 
 class Centred(Derived):

@@ -29,7 +29,7 @@ def take(source: Source, rows: Array, columns: Array) -> Array:
         return source.block(rows, columns)
     own_rows, i = np.unique(rows, return_inverse=True)
     own_columns, j = np.unique(columns, return_inverse=True)
-    return source.block(own_rows, own_columns)[np.ix_(i, j)]  # type: ignore[no-any-return]
+    return source.block(own_rows, own_columns)[np.ix_(i, j)]
 
 
 def _outer_product(key: Any, shape: tuple[int, int]) -> tuple[Array, Array, tuple[int, ...]] | None:
@@ -60,6 +60,6 @@ def _positions(part: Any, axis: int, size: int) -> Array:
     if isinstance(part, slice):
         return np.arange(*part.indices(size))
     try:
-        return np.arange(size)[np.asarray(part), ...]  # type: ignore[no-any-return]
+        return np.arange(size)[np.asarray(part), ...]
     except IndexError as error:
         raise IndexError(str(error).replace("axis 0", f"axis {axis}")) from None

@@ -22,7 +22,8 @@ from numbakern.matrix.indexing import select
 from numbakern.matrix.nearest import top_k
 from numbakern.matrix.source import DEFAULT_MEMORY, Source
 from numbakern.runtime.checks import check_choice, check_integer, check_number, import_extra
-from numbakern.runtime.memory import parse_bytes
+from numbakern.runtime.memory import format_bytes, parse_bytes
+from numbakern.runtime.summary import html_table
 from numbakern.runtime.types import Array, FilePath
 from numbakern.storage.cache import Cache
 from numbakern.storage.export import StoredMatrix, write_export
@@ -295,6 +296,17 @@ class KernelMatrix:
     def __repr__(self) -> str:
         size = "no samples" if self._attached is None else "{:,} × {:,}".format(*self.shape)
         return f"<{type(self).__name__} {size}: {self.name}>"
+
+    def _repr_html_(self) -> str:
+        rows: dict[str, Any] = {"kernel": self._description, "shape": "no samples yet"}
+        if self._attached is not None:
+            size = format_bytes(self.shape[0] * self.shape[1] * self.dtype.itemsize)
+            rows["shape"] = "{:,} × {:,} {}, {} if dense".format(*self.shape, self.dtype, size)
+            info = self.cache_info()
+            rows["tiles so far"] = f"{info.tiles_computed} computed, {info.tiles_read} read"
+        if self._kernel is not None and self._settings[0] is not None:
+            rows["cache"] = self._settings[0].folder
+        return html_table(type(self).__name__, [*rows.items(), *self.attrs.items()])
 
 
 class KernelMatrixPrecomputed(KernelMatrix):

@@ -11,6 +11,7 @@ import numpy as np
 from numbakern.matrix.derived import EntrywiseProduct
 from numbakern.matrix.matrix import KernelMatrix, KernelMatrixPrecomputed
 from numbakern.matrix.operations import cosines, linear_combination
+from numbakern.runtime.summary import html_table
 from numbakern.runtime.types import Array
 
 
@@ -126,6 +127,10 @@ class KernelSet(Sequence[KernelMatrix]):
     def __repr__(self) -> str:
         title = " ".join(filter(None, [type(self).__name__, self.name]))
         return "\n  ".join([f"<{title} of {len(self)}>", *map(repr, self)])
+
+    def _repr_html_(self) -> str:
+        title = " ".join(filter(None, [type(self).__name__, self.name]))
+        return html_table(f"{title} of {len(self)}", enumerate(K.name for K in self))
 
 
 def _attached(member: KernelMatrix, X: Any, Y: Any) -> KernelMatrix:

@@ -11,11 +11,15 @@ _DELAY = 0.5  # seconds; quick work shows nothing
 _showing = threading.Lock()
 
 
+def is_watched() -> bool:
+    in_jupyter = type(sys.stderr).__module__.startswith("ipykernel")
+    return in_jupyter or (sys.stderr is not None and sys.stderr.isatty())
+
+
 @contextmanager
 def progress(label: str, total: int) -> Iterator[Callable[..., object]]:
     """Yield ``advance(steps=1)``. Only the outermost of nested bars is drawn."""
-    watched = "ipykernel" in sys.modules or (sys.stderr is not None and sys.stderr.isatty())
-    if total <= 1 or not watched or not _showing.acquire(blocking=False):
+    if total <= 1 or not is_watched() or not _showing.acquire(blocking=False):
         yield lambda steps=1: None
         return
     layout = "{desc}: {percentage:3.0f}%|{bar}| {elapsed}, {remaining} left"

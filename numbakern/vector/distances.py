@@ -144,5 +144,5 @@ class MaternKernel(_OfDistance):
 
     def block(self, a: Any, b: Any) -> Array:
         r = np.sqrt(squared_distances(a, b)) * (math.sqrt(2 * self.nu) / self.length_scale)
-        polynomial = np.polyval([1 / 3, 1, 1][2 - int(self.nu) :], r)
+        polynomial: Array = np.polyval([1 / 3, 1, 1][2 - int(self.nu) :], r)
         return polynomial * _decay(r, 1.0)

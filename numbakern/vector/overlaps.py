@@ -45,9 +45,10 @@ class MinMaxKernel(VectorKernel):
     _non_negative = True
 
     def block(self, a: Any, b: Any) -> Array:
-        minima = _minima(a, b)
+        minima: Array = _minima(a, b)
         maxima = a.sum(axis=1)[:, None] + b.sum(axis=1) - minima
-        return np.divide(minima, maxima, out=minima, where=maxima > 0)
+        np.divide(minima, maxima, out=minima, where=maxima > 0)
+        return minima
 
     def diagonal(self, a: Any) -> Array:
         return np.sign(a.sum(axis=1))  # type: ignore[no-any-return]
@@ -98,25 +99,30 @@ class MatchCountKernel(VectorKernel):
         check_flag("return_perc", self.return_perc)
         first = X[0] if isinstance(X, list) and X else X
         if not isinstance(X, Vectors) and not scipy.sparse.issparse(first):
-            mixed = hasattr(X, "iloc")  # keeps integers beside floats exact
-            table = as_table(X.astype(object) if mixed else X, "rows of categories")
-            large = (
-                table.dtype.kind in "iu"
-                and max(table.max(initial=0), -int(table.min(initial=0))) > 2**53
-            )
-            if table.ndim == 2 and table.size and (large or table.dtype.kind not in "biufc"):
-                table = Vectors(np.vectorize(_code, [float])(table.astype(object)), column_names(X))
-            X = table
+            X = _as_numbers(X)
         return super().check(X)
 
     def block(self, a: Any, b: Any) -> Array:
         shared = shared_coordinates(a, b) if self.missing == "ignore" else a.shape[1]
         matches = shared - _mismatches(a, b)
-        return matches / np.maximum(shared, 1) if self.return_perc else matches  # type: ignore[no-any-return]
+        return matches / np.maximum(shared, 1) if self.return_perc else matches
 
     def diagonal(self, a: Any) -> Array:
         present = present_coordinates(a)
         return np.sign(present) if self.return_perc else present
+
+
+def _as_numbers(X: Any) -> Any:
+    """A table in which equal numbers stand for equal categories."""
+    # As objects, a DataFrame's large integers stay exact beside its floats.
+    table = as_table(X.astype(object) if hasattr(X, "iloc") else X, "rows of categories")
+    kind = table.dtype.kind
+    exact = kind in "bfc" or (
+        kind in "iu" and -(2**53) < int(table.min(initial=0)) <= int(table.max(initial=0)) < 2**53
+    )
+    if exact or table.ndim != 2 or not table.size:
+        return table
+    return Vectors(np.vectorize(_code, [float])(table.astype(object)), column_names(X))
 
 
 def _code(category: Any) -> float:

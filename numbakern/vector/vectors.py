@@ -29,7 +29,7 @@ class Vectors(Samples):
     def floats(self) -> Any:
         """A float64 array; a CSR array if the table is sparse and wide."""
         if not scipy.sparse.issparse(self.data):
-            return np.require(self.data, np.float64, "CWE")
+            return np.require(self.data, np.float64, ["C", "W", "E"])
         return self.data.toarray() if self.data.shape[1] <= _DENSE_WIDTH else self.data
 
     def digest(self) -> str:

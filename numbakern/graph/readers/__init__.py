@@ -14,6 +14,7 @@ from numbakern.graph.readers.smiles import read_smiles
 from numbakern.graph.readers.sources import Place, files_in, open_place, open_text, plain_name
 from numbakern.graph.readers.targets import parse_targets, read_target_file
 from numbakern.graph.readers.tu import is_edge_file, read_tu
+from numbakern.graph.saving import load
 from numbakern.runtime.checks import check_choice
 from numbakern.runtime.types import Array, FilePath
 
@@ -78,6 +79,10 @@ def read_graphs(
     check_choice("atom_label", atom_label, ATOM_LABELS)
     encoding = _codec(encoding)
     path = Path(path).expanduser()
+    if path.suffix.lower() in (".h5", ".hdf5") and format is None:
+        if target is not None:
+            raise ValueError(f"{path} holds its own targets, if any, so target= does not apply")
+        return load(path)
     with open_place(path) as place:
         files = files_in(place) if place.is_dir() else _with_siblings(path)
         target_file = _find_target_file(target, path, files)

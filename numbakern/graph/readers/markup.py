@@ -23,8 +23,10 @@ def read_markup(files: list[Place], options: Options, kind: str) -> Result:
             continue
         if options.target is not None:
             records.targets[record] = str(graph.graph.get(options.target, ""))
-    if options.target is not None and not any(records.targets):
-        raise ValueError(f"target={options.target!r} is no file, and no graph has that attribute")
+    if options.target is not None and parsed and not any(records.targets):
+        raise ValueError(
+            f"target={options.target!r} is no file, and no attribute of a graph such as {files[0]}"
+        )
 
     directed = options.directed
     if directed is None:

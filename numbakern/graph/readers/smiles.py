@@ -70,10 +70,12 @@ def _find_header(lines: list[str], file: Place, column: str | None) -> _Header |
     best, rank = None, (False, False, -1, 0)
     for number, line in enumerate(lines):
         for separator in "\t;,|" + " " * is_list:
-            cells = _split(line.lstrip("#") if is_list else line, separator)
+            cells = _split(re.sub(r"^#(?=\w)|^# .*", "", line) if is_list else line, separator)
             names = [cell.casefold() for cell in cells]
             exact = (column or "smiles").casefold() in names
-            if exact or (column is None and any(map(_is_smiles_column, names))):
+            # In a plain list, a later word is a molecule's name, which may mention SMILES too.
+            likely = names[:1] if is_list and separator in " \t" else names
+            if exact or (column is None and any(map(_is_smiles_column, likely))):
                 own = (exact, separator != " " and len(cells) > 1, number, len(cells))
                 if own > rank:
                     best, rank = _Header(number, separator, cells), own
