@@ -37,9 +37,8 @@ def main() -> None:
         X, y = load_svmlight_file(DATA / f"tabular/{name}_scale")
         # The paper says sigma = 0.1, but its figures come from exp(-0.1 ‖x − y‖²).
         ours = accuracy(nk.KernelMachine(nk.GaussianKernel(5**0.5)), X, y)
-        print(
-            f"| {name} | {ours} | {accuracy(SVC(gamma=0.1), X.toarray(), y)} | {theirs} | {kernelmethods} |"
-        )
+        svc = accuracy(SVC(gamma=0.1), X.toarray(), y)
+        print(f"| {name} | {ours} | {svc} | {theirs} | {kernelmethods} |")
 
     splice, vote = arff_rows("sequences/splice.arff"), arff_rows("tabular/vote.arff")
     sequences, votes = ["".join(row) for row in splice[:, 1:-1]], vote[:, :-1]

@@ -73,7 +73,7 @@ def pca(K: Any, y: Any = None, *, ax: Any = None) -> Any:
     (matrix, y), ax = _square(K, y), _axes(ax)
     values, vectors = principal_axes(matrix, 2)
     points = (vectors * np.sqrt(values)).T
-    style = {"s": float(np.clip(12_000 / len(matrix), 1, 30)), "alpha": 0.7, "linewidths": 0}
+    style = {"s": float(np.clip(20_000 / len(matrix), 1, 30)), "alpha": 0.7, "linewidths": 0}
     if y is None:
         ax.scatter(*points, **style)
     elif y.dtype.kind in "iuf" and not _has_few_classes(y):
@@ -83,7 +83,9 @@ def pca(K: Any, y: Any = None, *, ax: Any = None) -> Any:
         classes = classes[np.argsort(-sizes, kind="stable")]  # rare classes are drawn on top
         dots = [ax.scatter(*points[:, y == name], **style) for name in classes]
         if len(classes) <= _MOST_CLASSES:
-            ax.legend(dots, list(map(_text, classes)), title="class")
+            ax.legend(
+                dots, list(map(_text, classes)), title="class", markerscale=(30 / style["s"]) ** 0.5
+            )
     shares = values / (matrix.centered().diagonal().sum() or 1)
     first, second = (
         f"component {i} ({share:.0%} of variance)" for i, share in enumerate(shares, 1)

@@ -118,7 +118,7 @@ def occurrences(kernel: Any, graph: Graphs, keys: Array) -> list[list[Occurrence
             found[key][subtree.vertex, tuple(subtree.vertices()), around] += count  # type: ignore[assignment]
     return [
         [
-            Occurrence(root, list(own), list(around), n)
+            Occurrence(root, list(own), list(around), float(n))
             for (root, own, around), n in sorted(found[key].items())
         ]
         for key in keys.tolist()

@@ -300,7 +300,8 @@ class _Combining(_FromBucket):
         self.weights_[kept] = method.fit(matrices.take(kept), y, task).weights_
         self.kernel_names_ = [K.name for K in matrices]
         terms: Any = zip(self.weights_.tolist(), matrices, strict=True)
-        return reduce(Sum, [weight * K.kernel for weight, K in terms if weight])
+        weighted: list[Kernel] = [weight * K.kernel for weight, K in terms if weight]
+        return reduce(Sum, weighted)
 
 
 class MKLClassifier(ClassifierMixin, _Combining):
