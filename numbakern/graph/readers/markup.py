@@ -1,7 +1,6 @@
 """GraphML and GML files, each of which holds one graph."""
 
 from typing import Any
-from xml.etree.ElementTree import ParseError
 
 from numbakern.graph.building import GraphList
 from numbakern.graph.convert import add_networkx
@@ -18,7 +17,9 @@ def read_markup(files: list[Place], options: Options, kind: str) -> Result:
         records.start(str(file), name, None if options.target is None else "")
         try:
             parsed[record] = graph = _parse(networkx, read_text(file, options.encoding), kind)
-        except (networkx.NetworkXError, ParseError, ValueError, LookupError, TypeError) as error:
+        except OSError:
+            raise
+        except Exception as error:  # NetworkX's parsers raise many kinds on a malformed file
             records.reject(f"not valid {kind}: {error}")
             continue
         if options.target is not None:

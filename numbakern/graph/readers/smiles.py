@@ -74,7 +74,7 @@ def _find_header(lines: list[str], file: Place, column: str | None) -> _Header |
             names = [cell.casefold() for cell in cells]
             exact = (column or "smiles").casefold() in names
             # In a plain list, a later word is a molecule's name, which may mention SMILES too.
-            likely = names[:1] if is_list and separator in " \t" else names
+            likely = [n for n in names[:1] if " " not in n] if is_list else names
             if exact or (column is None and any(map(_is_smiles_column, likely))):
                 own = (exact, separator != " " and len(cells) > 1, number, len(cells))
                 if own > rank:
