@@ -4,6 +4,7 @@ import inspect
 from abc import abstractmethod
 from collections.abc import Callable, Sequence
 from functools import cache, partial
+from numbers import Number
 from typing import Any, Self
 
 import joblib
@@ -16,14 +17,14 @@ from numbakern.kernel import Extractor, Kernel, extract_afresh
 from numbakern.runtime.compiled import specialise
 from numbakern.runtime.threads import stop_if_cancelled, thread_map
 from numbakern.runtime.types import Array
-from numbakern.samples import Samples, as_list, digest
+from numbakern.samples import Samples, as_list, check_same_columns, column_names, digest
 
 
 class Objects(Samples):
-    """Any Python objects; the rows of one array, if they are all numeric and of one length."""
+    """Any Python objects, in a list or as the rows of an array."""
 
-    def __init__(self, items: Sequence[Any] | Array) -> None:
-        self.items = items
+    def __init__(self, items: Sequence[Any] | Array, columns: list[str] | None = None) -> None:
+        self.items, self.columns = items, columns
 
     @classmethod
     def of(cls, X: Any) -> Self:
@@ -32,22 +33,21 @@ class Objects(Samples):
         if scipy.sparse.issparse(X):
             rows = scipy.sparse.csr_matrix(X)
             return cls([rows[i] for i in range(rows.shape[0])])
-        if hasattr(X, "__array__") and np.ndim(X):
-            return cls(X if isinstance(X, np.memmap) else np.array(X, order="C"))
-        items = as_list(X, "samples")
-        if items and all(isinstance(row, list) and len(row) == len(items[0]) for row in items):
-            # A table: formulas such as ``x - y`` and ``x == y`` expect its rows as arrays.
-            kinds = {type(cell) for row in items for cell in row}
-            if kinds <= {bool, int, float} or kinds == {str}:
-                return cls(np.array(items))
-        return cls(items)
+        if isinstance(X, np.memmap):
+            return cls(X)
+        if hasattr(X, "__array__") and (array := np.array(X, order="C")).ndim:
+            return cls(array, column_names(X))
+        return cls(as_list(X, "samples"))
+
+    def check_comparable(self, other: Self) -> None:
+        check_same_columns(self.columns, other.columns)
 
     def __len__(self) -> int:
         return len(self.items)
 
     def take(self, rows: Array | slice) -> Self:
         if isinstance(rows, slice) or isinstance(self.items, np.ndarray):
-            return type(self)(self.items[rows])  # type: ignore[index]
+            return type(self)(self.items[rows], self.columns)  # type: ignore[index]
         return type(self)([self.items[row] for row in rows])
 
     def digest(self) -> str:
@@ -60,8 +60,9 @@ class Objects(Samples):
 class BaseKernelFunction(Kernel):
     """Subclass this and write ``__call__(x, y)``, for samples of any kind.
 
-    The function must be symmetric. To let a cache store its tiles, set `version` in the class or
-    on the instance, and change it whenever the code changes.
+    The function must be symmetric. A sample that is a flat list arrives as an array. To let a
+    cache store its tiles, set `version` in the class or on the instance, and change it whenever
+    the code changes.
 
     Examples
     --------
@@ -87,6 +88,15 @@ class BaseKernelFunction(Kernel):
     def _releases_gil(self) -> bool:
         return False
 
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        """The arguments of ``__init__`` that the subclass has stored under their own names."""
+        names = inspect.signature(type(self).__init__).parameters
+        return {name: getattr(self, name) for name in names if hasattr(self, name)}
+
+    def __repr__(self, N_CHAR_MAX: int = 700) -> str:
+        settings = ", ".join(f"{name}={value!r}" for name, value in self.get_params().items())
+        return f"{type(self).__name__}({settings})"
+
     def _parameters(self) -> dict[str, Any]:
         # Subclasses store their parameters under any names, so all of the state counts.
         return {name: value for name, value in vars(self).items() if name != "version"}
@@ -95,7 +105,7 @@ class BaseKernelFunction(Kernel):
         return Objects.of(X)
 
     def prepare(self, samples: Objects, extractor: Extractor = extract_afresh) -> Any:
-        return list(samples.items)
+        return [_as_vector(item) for item in samples.items]
 
     def block(self, a: Any, b: Any) -> Array:
         out = np.zeros((len(a), len(b)))
@@ -142,7 +152,11 @@ class KernelFromCallable(BaseKernelFunction):
         self.parameters = parameters
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
-        return {**super().get_params(deep=False), **self.parameters}
+        return {
+            "function": self.function,
+            "name": self.name,
+            "version": self.version,
+        } | self.parameters
 
     def set_params(self, **params: Any) -> Self:
         own = {name: params.pop(name) for name in list(params) if name in self.parameters}
@@ -150,6 +164,8 @@ class KernelFromCallable(BaseKernelFunction):
         return super().set_params(**params)  # type: ignore[no-any-return]
 
     def __call__(self, x: Any, y: Any) -> float:
+        if is_jitted(self.function):
+            x, y = _as_vector(x), _as_vector(y)
         return self.function(x, y, **self.parameters)
 
     def __repr__(self, N_CHAR_MAX: int = 700) -> str:
@@ -158,8 +174,8 @@ class KernelFromCallable(BaseKernelFunction):
 
     def _parameters(self) -> dict[str, Any]:
         bound = partial(self.function, **self.parameters)  # unwraps a partial of the user's
-        name = getattr(bound.func, "__qualname__", type(bound.func).__qualname__)
-        return {"function": [name, self.name], "arguments": bound.args, "keywords": bound.keywords}
+        function = [self.name, *_distinguish(getattr(bound.func, "py_func", bound.func))]
+        return {"function": function, "arguments": bound.args, "keywords": bound.keywords}
 
     @property
     def _releases_gil(self) -> bool:
@@ -203,6 +219,28 @@ class KernelFromCallable(BaseKernelFunction):
         # Threads rather than prange, which would swallow an exception in the user's function.
         thread_map(fill_from, range(0, len(a), _ROWS))
         return out + np.triu(out, 1).T if a is b else out
+
+
+def _as_vector(sample: Any) -> Any:
+    """Formulas such as ``x - y`` and ``x == y`` expect a flat list as an array."""
+    kinds = set(map(type, sample)) if isinstance(sample, list) else None
+    return np.array(sample) if kinds and (kinds <= {bool, int, float} or kinds == {str}) else sample
+
+
+def _distinguish(function: Any) -> list[Any]:
+    """What tells functions of one version apart: their names, and the values that they hold."""
+    owner = getattr(function, "__self__", function)
+    held = [
+        *(getattr(function, "__defaults__", None) or ()),
+        *getattr(owner, "__dict__", {}).values(),
+    ]
+    held += [cell.cell_contents for cell in getattr(function, "__closure__", None) or ()]
+    name = getattr(function, "__qualname__", type(function).__qualname__)
+    if name.endswith("<lambda>"):
+        code = function.__code__
+        held += [code.co_code.hex(), code.co_names, *code.co_consts]
+    settings = [value for value in held if isinstance(value, str | Number | tuple | np.ndarray)]
+    return [name, joblib.hash(settings, "sha1")]
 
 
 _ROWS = 64  # per compiled call, between which Ctrl-C is heard

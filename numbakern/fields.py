@@ -72,7 +72,8 @@ def _columns_of(X: Any, columns: Any) -> Any:
         return np.column_stack([np.asarray(X[name], object) for name in columns])
     if isinstance(X, np.ndarray) and X.ndim == 2:
         return X[:, columns]
-    return [_fields_of(record, columns) for record in as_list(X, "records")]
+    chosen = [_fields_of(record, columns) for record in as_list(X, "records")]
+    return np.array(chosen, object) if several and chosen else chosen
 
 
 def _fields_of(record: Any, columns: Any) -> Any:

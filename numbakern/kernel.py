@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import copy
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from itertools import pairwise
 from numbers import Real
 from typing import Any, NamedTuple, Self
@@ -16,7 +16,7 @@ from numbakern.runtime.checks import check_integer, check_number
 from numbakern.runtime.progress import progress
 from numbakern.runtime.threads import thread_map
 from numbakern.runtime.types import Array
-from numbakern.samples import Samples, Zipped, batch_edges
+from numbakern.samples import Samples, Zipped, batch_edges, rereadable
 from numbakern.tiling import mirror_upper, place_transposed, require_dense, worth_threads
 
 # Called as ``extractor(kernel, samples)`` for the costly, reusable part of preparing. Whoever
@@ -241,6 +241,12 @@ class Combination(Kernel):
     def _releases_gil(self) -> bool:
         return all(part._releases_gil for part in self._parts)
 
+    def __deepcopy__(self, memo: Any) -> Self:
+        # One kernel in two places becomes two, so that setting a parameter changes only one.
+        twin = copy.copy(self)
+        twin.__dict__.update({name: copy.deepcopy(value) for name, value in vars(self).items()})
+        return twin
+
     def check(self, X: Any) -> Zipped:
         for part in self._parts:
             if not isinstance(part, Kernel):
@@ -250,7 +256,7 @@ class Combination(Kernel):
 
     def _select(self, X: Any) -> Any:
         """What the parts are given of a data set."""
-        return list(X) if isinstance(X, Iterator) else X
+        return rereadable(X)
 
     def prepare(self, samples: Zipped, extractor: Extractor = extract_afresh) -> Any:
         parts = zip(self._parts, samples.parts, strict=True)

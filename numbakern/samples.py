@@ -2,7 +2,7 @@
 
 import hashlib
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping, Sequence, Set
+from collections.abc import Callable, Iterator, Mapping, Sequence, Set
 from typing import Any, Self
 
 import numpy as np
@@ -138,3 +138,17 @@ def locate(lengths: Array | Sequence[int], owner: str, noun: str) -> Callable[[i
         return f"{owner} {sample}, {noun} {position - starts[sample]}"
 
     return place
+
+
+def column_names(X: Any) -> list[str] | None:
+    names = list(getattr(X, "columns", []))
+    return names if names and all(isinstance(name, str) for name in names) else None
+
+
+def check_same_columns(ours: list[str] | None, theirs: list[str] | None) -> None:
+    if ours and theirs and ours != theirs:
+        raise ValueError(f"the columns {ours} cannot be compared with the columns {theirs}")
+
+
+def rereadable(X: Any) -> Any:
+    return list(X) if isinstance(X, Iterator) else X

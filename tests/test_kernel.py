@@ -164,3 +164,57 @@ class CentresItsBatch(nk.LinearKernel):
 def test_check_kernel_catches(kernel, problem):
     with pytest.raises(AssertionError, match=problem):
         check_kernel(kernel, X, psd=True)
+
+
+def test_functions_of_one_version_do_not_share_tiles(tmp_path):
+    def scaled(factor):
+        return lambda x, y: factor * x * y
+
+    functions = [scaled(2), scaled(3), lambda x, y: x + y, lambda x, y: x * y, lambda x, y, c=5: c]
+    kernels = [nk.KernelFromCallable(function, version=1) for function in functions]
+    assert [nk.KernelMatrix(k, [1], cache=tmp_path)[0, 0] for k in kernels] == [2, 3, 2, 1, 5]
+
+
+def test_one_kernel_in_two_places_has_two_sets_of_parameters():
+    inner = nk.GaussianKernel()
+    bucket = nk.KernelBucket(
+        inner + inner, {"k1__sigma": [1, 9], "k2": [inner], "k2__sigma": [3, 4]}, normalize=False
+    )
+    assert [(K.kernel.k1.sigma, K.kernel.k2.sigma) for K in bucket] == [
+        (1, 3),
+        (1, 4),
+        (9, 3),
+        (9, 4),
+    ]
+    assert clone(inner + inner).set_params(k1__sigma=7).k2.sigma == inner.sigma == 2
+
+
+def test_a_function_gets_the_same_objects_in_any_batch():
+    kernel, lists = nk.KernelFromCallable(lambda x, y: len(set(x + y))), [[1, 2], [2, 3]]
+    assert kernel(*lists) == kernel.gram(lists)[0, 1] == kernel.gram([*lists, [1]])[0, 1] == 3
+    with pytest.raises(ValueError, match="columns"):
+        nk.KernelFromCallable(np.dot).gram(
+            pd.DataFrame(X, columns=list("abcd")), pd.DataFrame(X, columns=list("dcba"))
+        )
+
+
+def test_a_subclass_may_rename_its_parameters():
+    class Renamed(nk.BaseKernelFunction):
+        def __init__(self, power=2):
+            self.exponent = power
+
+        def __call__(self, x, y):
+            return (x @ y) ** self.exponent
+
+    model = GridSearchCV(nk.KernelMachine(2 * Renamed(3)), {"C": [1]}, cv=2).fit(X, Y)
+    assert "Renamed()" in repr(model.best_estimator_)
+    assert model.best_estimator_.kernel_.kernel.exponent == 3
+
+
+def test_one_column_of_strings_is_not_taken_for_tokens():
+    records = [{"s": "abab"}, {"s": "bab"}]
+    kernel = nk.SpectrumKernel(2, normalize=False)
+    for data in records, pd.DataFrame(records):
+        close(nk.OnColumns(kernel, "s").gram(data), [[5, 3], [3, 2]])
+        with pytest.raises(ValueError, match="the column of strings itself"):
+            nk.OnColumns(kernel, ["s"]).gram(data)

@@ -1,5 +1,6 @@
 """The ``numbakern`` command."""
 
+import functools
 import warnings
 from typing import Any
 
@@ -17,11 +18,12 @@ class _Commands(click.Group):
     """Prints users' errors and warnings as one message each, without a traceback."""
 
     def invoke(self, ctx: click.Context) -> Any:
-        def show(message: Any, *_: Any) -> None:
-            click.echo(f"Warning: {as_flags(str(message))}", err=True)
+        @functools.cache  # each text once
+        def show(message: str) -> None:
+            click.echo(f"Warning: {as_flags(message)}", err=True)
 
         with warnings.catch_warnings():
-            warnings.showwarning = show  # type: ignore[assignment]
+            warnings.showwarning = lambda message, *_: show(str(message))
             try:
                 return super().invoke(ctx)
             except BrokenPipeError:

@@ -7,6 +7,7 @@ from typing import Any
 
 import click
 
+import numbakern.cli.inputs as inputs
 import numbakern.cli.options as options
 from numbakern.cli.output import describe_model, report, reuse, timings
 from numbakern.graph.scaffolds import murcko_scaffolds
@@ -56,7 +57,7 @@ def evaluate(
     """
     start = time.perf_counter()
     kernels = options.kernels_from(settings)
-    graphs, y = options.read_labelled(path, reading)
+    graphs, y = inputs.read_labelled(path, reading, settings)
     read = time.perf_counter() - start
     result = nested_cv(
         kernels,

@@ -6,10 +6,10 @@ from typing import Any
 
 import click
 
+import numbakern.cli.inputs as inputs
 import numbakern.cli.options as options
 from numbakern.cli.formats import write_libsvm, write_npy
 from numbakern.cli.output import report, reuse, timings, write_table
-from numbakern.graph.readers import read_graphs
 from numbakern.matrix.matrix import KernelMatrix
 from numbakern.runtime.checks import import_extra
 
@@ -65,11 +65,9 @@ def gram(
     kind = _FORMATS.get(output.suffix.lower())
     if kind is None:
         raise click.UsageError(f"the output's name must end in one of {', '.join(_FORMATS)}")
-    options.check_output(output, path, against, reading.get("target"))
-    graphs, y = read_graphs(path, **reading)
-    columns = (
-        None if against is None else read_graphs(against, **options.for_second_file(reading))[0]
-    )
+    inputs.check_output(output, path, against, reading.get("target"))
+    graphs, y = inputs.read(path, reading, settings)
+    columns = None if against is None else inputs.read_beside(against, path, graphs, reading)
     read = time.perf_counter() - start
     K = KernelMatrix(kernel, graphs, columns, cache=cache, dtype=dtype, memory=memory)
     if scheduler is not None:
@@ -82,7 +80,7 @@ def gram(
             write_npy(K, output)
         else:
             write_libsvm(K, y, output)
-        table = {"name": options.names_of(graphs)} | ({} if y is None else {"target": y.tolist()})
+        table = {"name": inputs.names_of(graphs)} | ({} if y is None else {"target": y.tolist()})
         write_table(table, output.with_name(f"{output.name}.rows.csv"), as_json=False)
 
     seconds = {"reading": read, "Gram": time.perf_counter() - start - read}

@@ -5,6 +5,7 @@ from typing import Any
 
 import click
 
+import numbakern.cli.inputs as inputs
 import numbakern.cli.options as options
 from numbakern.cli.output import describe_model, report, write_table
 from numbakern.graph.readers import read_graphs
@@ -14,13 +15,7 @@ from numbakern.learn.saving import load_model, save_model
 from numbakern.learn.selecting import KernelMachineCV
 
 # The options of `read_graphs` that shape a graph, and so must be the same for new graphs.
-_REMEMBERED = {
-    "hydrogens": False,
-    "atom_label": "element",
-    "directed": None,
-    "label": "label",
-    "edge_label": "label",
-}
+_REMEMBERED = ("hydrogens", "atom_label", "directed", "label", "edge_label")
 
 
 @click.command()
@@ -53,9 +48,9 @@ def fit(
       numbakern fit molecules.csv --target active --C 10 -o model.h5
       numbakern fit molecules.csv --target pIC50 --kernel recommended -o model.h5
     """
-    options.check_output(output, path, reading.get("target"))
+    inputs.check_output(output, path, reading.get("target"))
     kernels, Cs = options.kernels_from(settings), options.costs(learning, settings)
-    graphs, y = options.read_labelled(path, reading)
+    graphs, y = inputs.read_labelled(path, reading, settings)
     classify = classifies(y, learning.get("task", "auto"), learning.get("scoring"))
     model: Any
     if len(kernels) * len(Cs) > 1:
@@ -65,7 +60,7 @@ def fit(
     else:
         model = KernelMachineRegressor(kernels[0], Cs[0])
     model.set_params(cache=cache, memory=memory).fit(graphs, y)
-    model.reading_ = {name: reading.get(name, usual) for name, usual in _REMEMBERED.items()}
+    model.reading_ = {name: reading[name] for name in _REMEMBERED if name in reading}
     save_model(model, output)
 
     machine = getattr(model, "best_estimator_", model)
@@ -103,14 +98,14 @@ def predict(
       numbakern predict model.h5 new.smi
       numbakern predict model.h5 new.sdf -o predictions.csv
     """
-    options.check_output(output, model_path, path)
+    inputs.check_output(output, model_path, path)
     model = load_model(model_path)
     remembered = {name: own for name, own in model.reading_.items() if name in _REMEMBERED}
     for name in {"hydrogens", "atom_label"} & reading.keys() & remembered.keys():
         if reading[name] != remembered[name]:
             raise ValueError(f"{model_path} was trained with {name} set to {remembered[name]}")
     graphs, _ = read_graphs(path, **remembered | reading)
-    columns = {"name": options.names_of(graphs), "prediction": model.predict(graphs).tolist()}
+    columns = {"name": inputs.names_of(graphs), "prediction": model.predict(graphs).tolist()}
     if len(getattr(model, "classes_", ())) == 2:
         columns["decision"] = model.decision_function(graphs).tolist()
     write_table(columns, output, as_json)

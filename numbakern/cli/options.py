@@ -2,7 +2,6 @@
 
 import functools
 import inspect
-import os
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -10,16 +9,14 @@ from typing import Any
 import click
 
 from numbakern.features.kernel import COUNTS, SIMILARITIES
-from numbakern.graph.graphs import Graphs
 from numbakern.graph.molecules import ATOM_LABELS
-from numbakern.graph.readers import FORMATS, read_graphs
+from numbakern.graph.readers import FORMATS
 from numbakern.kernel import Kernel
 from numbakern.learn.nested import DEFAULT_C
 from numbakern.learn.presets import GRAPH_KERNELS
 from numbakern.learn.search import candidates
 from numbakern.matrix.operations import TASKS
 from numbakern.matrix.source import DEFAULT_MEMORY
-from numbakern.runtime.types import Array
 
 PATH = click.Path(path_type=Path)
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
@@ -155,37 +152,8 @@ learning_options = gather(
 )
 
 
-def read_labelled(path: Path, reading: dict[str, Any]) -> tuple[Graphs, Array]:
-    graphs, y = read_graphs(path, **reading)
-    if y is None:
-        raise ValueError(
-            f"{path} has no targets; name a column, a property or a file with --target"
-        )
-    return graphs, y
-
-
 def costs(learning: dict[str, Any], settings: dict[str, Any]) -> list[float]:
     """Takes the values of C out of `learning`."""
     return list(
         learning.pop("C", DEFAULT_C if "recommended" in settings.get("kernel", []) else [1.0])
     )
-
-
-def for_second_file(reading: dict[str, Any]) -> dict[str, Any]:
-    """The options that are not about the layout of the first file."""
-    own = ("target", "format", "smiles_column", "name_column")
-    return {name: value for name, value in reading.items() if name not in own}
-
-
-def names_of(graphs: Graphs) -> list[str]:
-    return list(map(str, range(len(graphs)) if graphs.names is None else graphs.names))
-
-
-def check_output(output: Path | None, *inputs: Path | str | None) -> None:
-    """Before the work starts, and so that no input is lost."""
-    if output is None:
-        return
-    if not output.parent.is_dir() or output.is_dir():
-        raise ValueError(f"cannot write {output}: it must be a file in a folder that exists")
-    if any(str(output.resolve()) == os.path.realpath(own) for own in inputs if own):
-        raise ValueError(f"{output} is an input, so it cannot be the output too")

@@ -58,7 +58,7 @@ def describe_model(kernel: Any, C: float) -> str:
 def write_table(columns: dict[str, list[Any]], output: Path | None, as_json: bool) -> None:
     """As CSV or as a JSON list of rows, to a file or to the terminal."""
     rows, text = zip(*columns.values(), strict=True), io.StringIO()
-    if as_json:
+    if as_json or (output is not None and output.suffix.lower() == ".json"):
         print(
             json.dumps([dict(zip(columns, row, strict=True)) for row in rows], indent=2), file=text
         )

@@ -7,10 +7,10 @@ from typing import Any
 import click
 import numpy as np
 
+import numbakern.cli.inputs as inputs
 import numbakern.cli.options as options
 from numbakern.cli.output import write_table
 from numbakern.graph.graphs import Graphs
-from numbakern.graph.readers import read_graphs
 from numbakern.matrix.matrix import KernelMatrix
 
 
@@ -42,27 +42,26 @@ def search(
       numbakern search library.smi "CC(=O)Oc1ccccc1C(=O)O" -k 5
       numbakern search library.smi queries.sdf --cache gram-cache -o hits.csv
     """
-    options.check_output(output, path, query)
-    kernel, queries = options.one_kernel(settings), _read_queries(query, reading)
-    graphs, _ = read_graphs(path, **reading)
+    inputs.check_output(output, path, query)
+    kernel, (graphs, _) = options.one_kernel(settings), inputs.read(path, reading, settings)
+    queries = _read_queries(query, path, graphs, reading)
     queries.warn_if_unfamiliar(graphs.vocabulary())
     K = KernelMatrix(kernel, queries, graphs, cache, memory=memory)
     indices, values = K.top_k(min(top, len(graphs)))
     owners, ranks = np.indices(indices.shape).reshape(2, -1)
     columns = {
-        "query": np.array(options.names_of(queries), object)[owners],
+        "query": np.array(inputs.names_of(queries), object)[owners],
         "rank": ranks + 1,
-        "name": np.array(options.names_of(graphs), object)[indices.ravel()],
+        "name": np.array(inputs.names_of(graphs), object)[indices.ravel()],
         "similarity": values.ravel(),
     }
     write_table({name: column.tolist() for name, column in columns.items()}, output, as_json)
 
 
-def _read_queries(query: str, reading: dict[str, Any]) -> Graphs:
+def _read_queries(query: str, path: Path, graphs: Graphs, reading: dict[str, Any]) -> Graphs:
     if os.path.exists(query):  # noqa: PTH110 - pathlib raises on a long SMILES
-        return read_graphs(query, **options.for_second_file(reading))[0]
-    shaping = {name: reading[name] for name in ("hydrogens", "atom_label") if name in reading}
+        return inputs.read_beside(Path(query), path, graphs, reading)
     try:
-        return Graphs.from_rdkit([query], **shaping)
+        return Graphs.from_rdkit([query], **graphs._molecule_options)
     except ValueError:
         raise ValueError(f"the query {query!r} is neither a file nor valid SMILES") from None

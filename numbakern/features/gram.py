@@ -1,7 +1,9 @@
 """Sums of products, or of minima, over the features that two batches share.
 
-A feature that few samples have is added entry by entry. One that many have is spread into a dense
-row, which the processor adds a vector at a time. One that a single sample has costs nothing.
+A feature that many samples have is spread into a dense row, which the processor adds a vector at a
+time. A sparse one is listed under each row that has it, and added entry by entry while that row is
+in cache. A rare one is not worth listing, and goes straight into the tile. One that a single sample
+has costs nothing.
 """
 
 from typing import NamedTuple
@@ -14,6 +16,8 @@ from numbakern.runtime.compiled import jit, jit_allocating
 from numbakern.runtime.types import Array
 
 _DENSE_FROM = 0.08  # the share of samples with a feature from which a dense row is faster
+_RARE_UP_TO = 12  # samples
+_SPARSE, _RARE = -1, -2
 _DENSE_ROWS = 1024  # at most; 8 MB
 
 
@@ -75,14 +79,14 @@ def _sum_shared(
     a: Postings, b: Postings, shared: Shared, upper: bool, minimum: bool, out: Array
 ) -> None:
     height, width = out.shape
-    # The dense row of each shared feature, or -1. Spreading pays only if several rows use it.
+    # Each shared feature's dense row, or kind. Spreading pays only if several rows use it.
     dense_rows = np.empty(len(shared.in_a), np.int32)
     count = 0
     for feature in range(len(dense_rows)):
         i, j = shared.in_a[feature], shared.in_b[feature]
-        common = b.starts[j + 1] - b.starts[j] > _DENSE_FROM * width
-        dense = common and a.starts[i + 1] - a.starts[i] >= 8 and count < _DENSE_ROWS
-        dense_rows[feature] = count if dense else -1
+        ours, theirs = a.starts[i + 1] - a.starts[i], b.starts[j + 1] - b.starts[j]
+        dense = (theirs > _DENSE_FROM * width) & (ours >= 8) & (count < _DENSE_ROWS)
+        dense_rows[feature] = count if dense else _RARE if theirs <= _RARE_UP_TO else _SPARSE
         count += dense
 
     starts = np.zeros(2 * height + 2, np.uint32)
@@ -96,12 +100,15 @@ def _sum_shared(
     _list_terms(a, b, shared, dense_rows, upper, terms, panel)
     _write_dense(terms, panel, upper, minimum, np.empty(WIDTH), out)
     _add_sparse(terms, b, minimum, out)
+    _add_rare(a, b, shared, dense_rows, upper, minimum, out)
 
 
 @jit
 def _count_terms(a: Postings, shared: Shared, dense_rows: Array, starts: Array) -> int:
     """Leaves each list's start one place late, where `_list_terms` advances it to its end."""
     for feature, i in enumerate(shared.in_a):
+        if dense_rows[feature] == _RARE:
+            continue
         own = starts[2 + (dense_rows[feature] >= 0) :]
         for entry in range(np.uint64(a.starts[i]), np.uint64(a.starts[i + 1])):
             own[np.uint64(2 * a.rows[entry])] += 1
@@ -122,6 +129,8 @@ def _list_terms(
 ) -> None:
     for feature, i in enumerate(shared.in_a):
         j, dense_row = shared.in_b[feature], dense_rows[feature]
+        if dense_row == _RARE:
+            continue
         first, stop = b.starts[j], b.starts[j + 1]
         dense = dense_row >= 0
         if dense:
@@ -162,6 +171,29 @@ def _add_sparse(terms: Terms, b: Postings, minimum: bool, out: Array) -> None:
             x = terms.values[term]
             for entry in range(np.uint64(terms.firsts[term]), np.uint64(terms.stops[term])):
                 row[b.rows[entry]] += min(x, b.values[entry]) if minimum else x * b.values[entry]
+
+
+@jit
+def _add_rare(
+    a: Postings,
+    b: Postings,
+    shared: Shared,
+    dense_rows: Array,
+    upper: bool,
+    minimum: bool,
+    out: Array,
+) -> None:
+    for feature, i in enumerate(shared.in_a):
+        if dense_rows[feature] != _RARE:
+            continue
+        j = shared.in_b[feature]
+        first, stop = np.uint64(a.starts[i]), np.uint64(a.starts[i + 1])
+        for theirs in range(np.uint64(b.starts[j]), np.uint64(b.starts[j + 1])):
+            y, column = b.values[theirs], b.rows[theirs]
+            for ours in range(first, theirs if upper else stop):
+                out[a.rows[ours], column] += (
+                    min(a.values[ours], y) if minimum else a.values[ours] * y
+                )
 
 
 def sum_rescaled_minima(a: Postings, b: Postings, a_scales: Array, b_scales: Array) -> Array:

@@ -11,6 +11,7 @@ from numbakern.runtime.threads import thread_count
 from numbakern.runtime.types import Array
 
 _PLAIN_RANGE = 200.0  # the log of the largest weight that is used as it is
+_VANISHES = -745.0  # exp is 0 below this, and slow to find that out
 _TABLE = np.arange(512) / 2
 
 
@@ -69,7 +70,8 @@ def _weigh(
             elif shift == 0 and sizes[i] < len(powers):
                 value = counts[i] * powers[np.uint64(sizes[i])]
             else:  # subtracting sizes is exact, where subtracting their log weights is not
-                value = counts[i] * math.exp((sizes[i] - shift) * math.log(lam) / 2)
+                exponent = (sizes[i] - shift) * math.log(lam) / 2
+                value = counts[i] * math.exp(exponent) if exponent > _VANISHES else 0.0
             values[i] = value
             total += value * value if dot else value
             peak = max(peak, value)

@@ -50,6 +50,7 @@ class Graphs(Samples):
     names: Array | None = None
     _vertex_attributes: Array | None = None  # float64, one row per vertex
     _arc_attributes: Array | None = None  # float64, one row per arc
+    _molecule_options: dict[str, Any] = field(default_factory=dict)  # hydrogens and atom_label
 
     def __post_init__(self) -> None:
         for name, value in vars(self).items():
@@ -183,6 +184,9 @@ class Graphs(Samples):
             joined("names"),
             joined("_vertex_attributes"),
             joined("_arc_attributes"),
+            parts[0]._molecule_options
+            if all(p._molecule_options == parts[0]._molecule_options for p in parts)
+            else {},
         )
 
     def __len__(self) -> int:
@@ -249,6 +253,7 @@ class Graphs(Samples):
             part(self.names, rows),
             part(self._vertex_attributes, vertices),
             part(self._arc_attributes, arcs),
+            self._molecule_options,
         )
 
     def digest(self) -> str:
@@ -257,20 +262,26 @@ class Graphs(Samples):
     def loads(self) -> Array:
         return self.n_vertices / _BATCH_VERTICES
 
-    def vocabulary(self) -> dict[str, None]:
-        return dict.fromkeys(sorted(self._texts[key] for key in np.unique(self._labels).tolist()))
+    def vocabulary(self) -> dict[str, Any]:
+        labels = sorted(self._texts[key] for key in np.unique(self._labels).tolist())
+        return {"labels": dict.fromkeys(labels), "molecules": self._molecule_options}
 
-    def warn_if_unfamiliar(self, vocabulary: dict[str, None]) -> None:
+    def warn_if_unfamiliar(self, vocabulary: dict[str, Any]) -> None:
+        known, options = vocabulary["labels"], vocabulary["molecules"]
         keys, counts = np.unique(self._labels, return_counts=True)
         texts = [self._texts[key] for key in keys.tolist()]
-        unseen = {t: n for t, n in zip(texts, counts, strict=True) if t not in vocabulary}
+        unseen = {text: n for text, n in zip(texts, counts, strict=True) if text not in known}
         if 2 * sum(unseen.values()) > len(self._labels):
             warnings.warn(
                 f"most vertex labels never occurred in training: these graphs have "
-                f"{sorted(unseen)[:5]}, and the model knows {list(vocabulary)[:5]}. Were both "
+                f"{sorted(unseen)[:5]}, and the model knows {list(known)[:5]}. Were both "
                 "labelled in the same way?",
                 stacklevel=4,
             )
+        elif options and self._molecule_options not in ({}, options):
+            ours = self._molecule_options
+            message = f"these molecules were read with {ours}, but the model's with {options}"
+            warnings.warn(message, stacklevel=4)
 
     def _arc_keys(self) -> Array:
         """Arc labels, where 0 stands for none."""

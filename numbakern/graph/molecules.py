@@ -1,8 +1,10 @@
 """One graph per molecule, whether it comes from SMILES, SDF or an RDKit object."""
 
+import dataclasses
 from typing import Any
 
 from numbakern.graph.building import GraphList
+from numbakern.graph.graphs import Graphs
 from numbakern.runtime.checks import check_choice, check_flag, import_extra
 
 ATOM_LABELS = ("element", "invariants")
@@ -16,6 +18,7 @@ class MoleculeList(GraphList):
         check_flag("hydrogens", hydrogens)
         check_choice("atom_label", atom_label, ATOM_LABELS)
         self._hydrogens, self._invariants = hydrogens, atom_label == "invariants"
+        self._options = {"hydrogens": bool(hydrogens), "atom_label": atom_label}
         self.chem = chem = import_extra("rdkit.Chem", "chem")
         self.quiet = import_extra("rdkit.rdBase", "chem").BlockLogs
         self._bonds = {kind: name.lower() for name, kind in chem.BondType.names.items()}
@@ -23,10 +26,17 @@ class MoleculeList(GraphList):
         self._smiles = chem.SmilesParserParams()
         self._smiles.sanitize = self._smiles.removeHs = self._smiles.parseName = False
 
-    def add_smiles(self, smiles: str) -> None:
+    def build(self, **options: Any) -> Graphs:
+        return dataclasses.replace(super().build(**options), _molecule_options=self._options)
+
+    def parse(self, smiles: str) -> Any:
+        """An unsanitised molecule, or None."""
         # RDKit stops without a word at some characters outside ASCII.
         valid = smiles and smiles.isascii() and smiles.isprintable()
-        molecule = self.chem.MolFromSmiles(smiles, self._smiles) if valid else None
+        return self.chem.MolFromSmiles(smiles, self._smiles) if valid else None
+
+    def add_smiles(self, smiles: str) -> None:
+        molecule = self.parse(smiles)
         if molecule is None:
             raise ValueError(f"{smiles[:80]!r} is not valid SMILES" if smiles else "no SMILES")
         self.add_molecule(molecule)
@@ -60,7 +70,9 @@ class MoleculeList(GraphList):
 
 def _invariants(atom: Any) -> str:
     """As in SMILES: ``[nH]`` is aromatic with one hydrogen, and ``[O-]`` has a charge."""
-    symbol = atom.GetSymbol().lower() if atom.GetIsAromatic() else atom.GetSymbol()
+    # An unsanitised molecule from SDF has aromatic bonds, but no aromatic atoms.
+    aromatic = atom.GetIsAromatic() or any(bond.GetIsAromatic() for bond in atom.GetBonds())
+    symbol = atom.GetSymbol().lower() if aromatic else atom.GetSymbol()
     count, charge = atom.GetTotalNumHs(includeNeighbors=True), atom.GetFormalCharge()
     hydrogens = {0: "", 1: "H"}.get(count, f"H{count}")
     sign = {0: "", 1: "+", -1: "-"}.get(charge, f"{charge:+d}")

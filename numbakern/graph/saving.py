@@ -1,5 +1,6 @@
 """`Graphs` as plain arrays and JSON, and back through the same checks as any other input."""
 
+import dataclasses
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -30,6 +31,7 @@ def to_arrays(graphs: Graphs) -> tuple[dict[str, Array], dict[str, Any]]:
     }
     facts = {
         "directed": graphs.directed,
+        "molecules": graphs._molecule_options,
         "labels": [graphs._texts.get(key, "") for key in keys.tolist()],
         "names": None if graphs.names is None else graphs.names.tolist(),
     }
@@ -68,7 +70,7 @@ def from_arrays(arrays: Mapping[str, Array], facts: Mapping[str, Any]) -> Graphs
     )
     if graphs._labels.shape != degrees.shape:
         raise ValueError("it has not one label per vertex")
-    return graphs
+    return dataclasses.replace(graphs, _molecule_options=dict(facts["molecules"]))
 
 
 def save(graphs: Graphs, path: Path, y: Any) -> None:

@@ -16,7 +16,7 @@ from numbakern.matrix.preparing import cached_features, nbytes
 from numbakern.matrix.source import DEFAULT_MEMORY
 from numbakern.runtime.memory import parse_bytes
 from numbakern.runtime.types import Array, FilePath
-from numbakern.samples import Samples
+from numbakern.samples import Samples, rereadable
 from numbakern.storage.cache import Cache
 from numbakern.tiling import require_dense
 
@@ -40,6 +40,7 @@ class Grams:
     ) -> None:
         self.kernels, self._folder, self._budget = kernels, cache, parse_bytes(memory)
         self.cache = None if cache is None else Cache(cache)
+        X = rereadable(X)
         first = kernels[0].check(X)
         self._X, self.count = first if isinstance(first, Graphs) else X, len(first)
         for kernel in kernels[1:]:

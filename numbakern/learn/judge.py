@@ -98,7 +98,11 @@ class Judge:
 
     def _score(self, model: Any, inputs: Array, test: Array) -> float:
         options = {} if (self.weights == 1).all() else {"sample_weight": self.weights[test]}
-        score = float(self._scorer(model, inputs, self.y[test], **options))
+        try:
+            score = float(self._scorer(model, inputs, self.y[test], **options))
+        except (AttributeError, ValueError) as error:
+            task = "classes, without probabilities" if self.classify else "regression"
+            raise ValueError(f"the scorer {self.scoring!r} fails on {task}: {error}") from error
         if np.isnan(score):
             raise ValueError(
                 f"the score is undefined on a fold of {len(test)} sample(s); use fewer folds"

@@ -153,6 +153,8 @@ class KernelMachine(ClassifierMixin, _Machine):
         y = check_targets(y, len(samples), numeric=False)
         self.classes_, codes = encode_classes(y)
         weights = check_weights(sample_weight, len(y))
+        if len(np.unique(codes[weights > 0])) < 2:
+            raise ValueError("only one class has samples with a positive weight")
         folds = []
         if self.probability:
             folds = split(int(np.clip(np.bincount(codes).min(), 2, _CALIBRATION_FOLDS)), y, None, 0)

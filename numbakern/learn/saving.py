@@ -53,7 +53,7 @@ def save_model(model: Any, path: FilePath) -> None:
         "classes": machine.classes_.tolist() if isinstance(machine, KernelMachine) else None,
         "intercept": machine.intercept_.tolist(),
         "vocabulary": machine._familiar,
-        "reading": getattr(model, "reading_", {}),
+        "reading": getattr(model, "reading_", {}) | support._molecule_options,
         "graphs": graph_facts,
     }
     write_archive(Path(path).expanduser(), "model", arrays, facts)
@@ -62,7 +62,7 @@ def save_model(model: Any, path: FilePath) -> None:
 def load_model(path: FilePath) -> Model:
     """Open a file from `save_model` or ``numbakern fit``.
 
-    The model's `reading_` holds the options of `read_graphs` with which ``fit`` made its graphs.
+    The model's `reading_` holds the options of `read_graphs` with which its graphs were made.
     """
     arrays, facts = read_archive(Path(path).expanduser(), "model")
     try:

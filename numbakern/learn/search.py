@@ -47,7 +47,7 @@ def candidates(kernel: Any, grid: Any) -> tuple[list[Kernel], list[dict[str, Any
     kernels, parameters = [], []
     for base in bases:
         for setting in ParameterGrid(listed):
-            kernels.append(copy.deepcopy(base).set_params(**setting))
+            kernels.append(copy.deepcopy(base).set_params(**copy.deepcopy(setting)))
             parameters.append({"kernel": kernels[-1]} if several else setting)
     if not kernels:
         raise ValueError("there is no kernel to try")

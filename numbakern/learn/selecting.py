@@ -27,6 +27,7 @@ from numbakern.matrix.source import DEFAULT_MEMORY
 from numbakern.runtime.checks import check_choice
 from numbakern.runtime.memory import parse_bytes
 from numbakern.runtime.types import Array, FilePath
+from numbakern.samples import rereadable
 
 
 class _Selecting(BaseEstimator):
@@ -113,6 +114,7 @@ class KernelMachineCV(_Selecting):
         self.memory = memory
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
+        X = rereadable(X)
         kernels, parameters = candidates(self.kernel, self.grid)
         grams, Cs = Grams(kernels, X, self.cache, self.memory), check_costs(self.C)
         settings = {"class_weight": self.class_weight, "epsilon": self.epsilon, "tol": self.tol}
@@ -168,6 +170,7 @@ class _FromBucket(_Selecting, ABC):
             isinstance(self, ClassifierMixin),
             bucket_kernels(self._given, self.normalize),
         )
+        X = rereadable(X)
         count = len(check_samples(self, kernels[0], X, reset=True))
         y = check_targets(y, count, numeric=not classify)
         if classify:

@@ -19,9 +19,13 @@ MAX_STEPS = 30_000_000  # for one value of C; a few seconds where few samples ar
 
 
 def scale_of(diagonal: Array) -> float:
-    """The power of two that brings a matrix to about 1, and so into float32's range."""
-    largest = np.abs(diagonal).max(initial=0)
-    return float(2.0 ** -np.round(np.log2(largest))) if largest > 1e-300 else 1.0
+    """The power of two that brings typical entries to about 1, and all into float32's range."""
+    sizes = np.abs(diagonal[np.abs(diagonal) > 1e-300], dtype=float)
+    return (
+        float(2.0 ** -np.round(np.log2(max(np.median(sizes), sizes.max() / 1e30))))
+        if len(sizes)
+        else 1.0
+    )
 
 
 class DenseRows:

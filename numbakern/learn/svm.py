@@ -32,13 +32,8 @@ def class_pairs(classes: int) -> list[tuple[int, int]]:
 def weigh_classes(class_weight: Any, classes: Array, codes: Array, weights: Array) -> Array:
     """Sample weights times class weights. "balanced" counts only samples that have weight."""
     totals = np.bincount(codes, weights, len(classes))
-    if not totals.all():
-        raise ValueError(
-            f"the class {classes[totals.argmin()].tolist()!r} has no training sample with a "
-            "positive weight"
-        )
     if isinstance(class_weight, str) and class_weight == "balanced":
-        return weights * (totals.mean() / totals)[codes]  # type: ignore[no-any-return]
+        return weights * totals[totals > 0].mean() / np.where(totals > 0, totals, 1)[codes]  # type: ignore[no-any-return]
     if class_weight is None:
         return weights
     if not isinstance(class_weight, dict) or not all(0 < w < np.inf for w in class_weight.values()):
@@ -52,7 +47,12 @@ def _pair_path(
     rows: Rows, codes: Array, weights: Array, pair: tuple[int, int], Cs: Sequence[float], tol: float
 ) -> Any:
     own = weights * ((codes == pair[0]) | (codes == pair[1]))
-    return solve_path(rows, np.where(codes == pair[1], 1.0, -1.0), own, Cs, tol)
+    signs = np.where(codes == pair[1], 1.0, -1.0)
+    present = np.unique(signs[own > 0])
+    if len(present) < 2:  # as in a fold by groups: the class that is there always wins
+        side = present.sum()
+        return iter([(0 * signs, side, np.full(len(signs), side))] * len(Cs))
+    return solve_path(rows, signs, own, Cs, tol)
 
 
 def train(

@@ -143,6 +143,13 @@ class Preparer:
 
     def _prepare(self, strip: Strip) -> Any:
         samples = strip.samples()
+        named = self._cache and strip.whole and "digests" in vars(strip.axis)
+        if (
+            named
+            and strip.batch is not None
+            and samples.digest() != strip.axis.digests[strip.batch]
+        ):
+            raise ValueError("the samples changed after the matrix was made; make a new one")
         hits: list[bool] = []
 
         def extract(kernel: Any, own: Samples) -> Features:

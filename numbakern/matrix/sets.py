@@ -13,6 +13,7 @@ from numbakern.matrix.matrix import KernelMatrix, KernelMatrixPrecomputed
 from numbakern.matrix.operations import cosines, linear_combination
 from numbakern.runtime.summary import html_table
 from numbakern.runtime.types import Array
+from numbakern.samples import rereadable
 
 
 class KernelSet(Sequence[KernelMatrix]):
@@ -94,6 +95,7 @@ class KernelSet(Sequence[KernelMatrix]):
 
     def attach_to(self, X: Any, Y: Any = None) -> Self:
         """Bind every member to these samples. Matrices that you passed in stay as they are."""
+        X, Y = rereadable(X), rereadable(Y)
         self._members = [_attached(member, X, Y) for member in self]
         self._samples = X, Y
         return self

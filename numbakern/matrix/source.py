@@ -3,6 +3,7 @@
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 from itertools import pairwise
 from typing import Any
 
@@ -41,18 +42,29 @@ class Source(ABC):
 
     def self_similarities(self, axis: int) -> Array:
         """k(x, x) for the samples of the rows, or of the columns."""
-        if self.shape[0] != self.shape[1]:
+        if not self._is_of_one_set:
             raise ValueError(
-                f"a {self.shape[0]} × {self.shape[1]} matrix does not hold its samples' "
-                "self-similarities; pass them to `normalize`, or normalise the kernel"
+                "a matrix that is not symmetric does not hold its samples' self-similarities; "
+                "pass them to `normalize`, or normalise the kernel"
             )
         return self.diagonal()
 
     def among_columns(self) -> "Source":
         """The square matrix of the columns' samples."""
-        if self.shape[0] != self.shape[1]:
-            raise ValueError("to centre test rows, pass the training matrix as `train`")
+        if not self._is_of_one_set:
+            raise ValueError(
+                "the matrix is not symmetric; to centre test rows, pass the training one as `train`"
+            )
         return self
+
+    @cached_property
+    def _is_of_one_set(self) -> bool:
+        """Test rows can make a square by chance, but then a sample of it is not symmetric."""
+        if self.symmetric or self.shape[0] != self.shape[1] or not self.shape[0]:
+            return self.shape[0] == self.shape[1]
+        probed = np.unique(np.linspace(0, self.shape[0] - 1, 64).astype(np.int64))
+        block = self.block(probed, probed)
+        return bool(np.abs(block - block.T).max() <= 1e-5 * np.abs(block).max())
 
     def entries(self, rows: Array, columns: Array) -> Array:
         """The entries at any pairs of a row and a column."""

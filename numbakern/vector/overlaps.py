@@ -13,9 +13,10 @@ from numbakern.kernel import Extractor, extract_afresh
 from numbakern.runtime.checks import check_flag
 from numbakern.runtime.compiled import jit
 from numbakern.runtime.types import Array
+from numbakern.samples import column_names
 from numbakern.vector.kernel import VectorKernel
 from numbakern.vector.pairwise import CoordinateSum, present_coordinates, shared_coordinates
-from numbakern.vector.vectors import Vectors, as_table, column_names
+from numbakern.vector.vectors import Vectors, as_table
 
 
 @jit

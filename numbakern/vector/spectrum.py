@@ -39,6 +39,11 @@ class Sequences(Samples):
     def of(cls, X: Any) -> Self:
         if isinstance(X, cls):
             return X
+        if getattr(X, "shape", ())[1:] == (1,):
+            raise ValueError(
+                "each row of a table is a sequence of tokens, and this table has one column; "
+                "pass the column of strings itself"
+            )
         items = [_tokens(item, position) for position, item in enumerate(as_list(X, "strings"))]
         lengths = np.array([len(item) for item in items], np.int64)
         tokens = chain.from_iterable(items)
@@ -61,8 +66,6 @@ class Sequences(Samples):
 
 
 def _tokens(item: Any, position: int) -> Any:
-    if isinstance(item, np.ndarray) and item.shape == (1,) and isinstance(item[0], str):
-        return item[0]  # a table with one column of strings
     if isinstance(item, bytes):
         return item.decode("latin-1")  # one token per byte
     if not isinstance(item, str | list | tuple | np.ndarray):

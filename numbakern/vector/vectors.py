@@ -6,7 +6,7 @@ import numpy as np
 import scipy.sparse
 
 from numbakern.runtime.types import Array
-from numbakern.samples import Samples, as_list, digest
+from numbakern.samples import Samples, as_list, check_same_columns, column_names, digest
 
 _DENSE_WIDTH = 1024  # narrower sparse tables are densified, a batch at a time
 _CHECKED_CELLS = 2**22  # at a time, so that a memory map is never loaded whole
@@ -43,10 +43,7 @@ class Vectors(Samples):
         ours, theirs = self.data.shape[1], other.data.shape[1]
         if ours != theirs:
             raise ValueError(f"samples of {ours} features cannot be compared with ones of {theirs}")
-        if self.columns and other.columns and self.columns != other.columns:
-            raise ValueError(
-                f"the columns {self.columns} are not those of the other, {other.columns}"
-            )
+        check_same_columns(self.columns, other.columns)
 
     def check_values(self, *, allow_nan: bool, non_negative: bool, nan_advice: str) -> None:
         step = _CHECKED_CELLS // self.data.shape[1] + 1
@@ -70,11 +67,6 @@ class Vectors(Samples):
             if np.isinf(value):
                 raise ValueError(f"the data has {value} at {place}")
             raise ValueError(f"Negative values in data are not allowed here: {value} at {place}")
-
-
-def column_names(X: Any) -> list[str] | None:
-    names = list(getattr(X, "columns", []))
-    return names if names and all(isinstance(name, str) for name in names) else None
 
 
 def as_table(X: Any, kind: str) -> Array:
@@ -103,8 +95,9 @@ def _stack(rows: list[Any], kind: str) -> Array:
                 f"sample {position} has {np.size(row)} values, but sample 0 has {np.size(rows[0])}"
             )
     table = np.array(rows)
-    # NumPy would write the numbers among strings, and NaN too, as text.
-    return np.array(rows, object) if table.dtype.kind in "US" else table
+    # NumPy would write the numbers among strings as text, and round large integers among floats.
+    rounded = table.dtype.kind == "f" and (np.abs(table) >= 2**53).any()
+    return np.array(rows, object) if rounded or table.dtype.kind in "US" else table
 
 
 def as_vectors(X: Any) -> Vectors:

@@ -186,3 +186,15 @@ def test_progress_shows_in_a_terminal_and_not_in_a_pipe():
     os.write(terminal, b"end")
     assert b"Computing tiles" in os.read(screen, 10**5)
     assert subprocess.run([sys.executable, "-c", code], capture_output=True).stderr == b""
+
+
+def test_saved_graphs_remember_how_molecules_were_read():
+    graphs, y = nk.read_graphs("data.csv", "halide", hydrogens=True)
+    graphs.to_hdf5("graphs.h5", y)
+    run("fit graphs.h5 --height 1 --C 100 -o model.h5")
+    assert [
+        row["prediction"] for row in json.loads(run("predict model.h5 data.csv --json"))
+    ] == list(y)
+    assert json.loads(run("search graphs.h5 OCC1CC1 --json"))[0]["similarity"] == pytest.approx(1)
+    with pytest.warns(UserWarning, match="were read with"):
+        nk.load_model("model.h5").predict(nk.read_graphs("data.csv")[0])

@@ -195,6 +195,8 @@ def test_an_unreadable_record_raises_or_is_skipped(files, options, kept, tmp_pat
             "3 lines of targets for 2",
         ),
         ({"a.sdf": sdf()}, {"target": "z"}, r"no property 'z'.*\['y'\]"),
+        ({"a.smi": "smiles name y z\nCCN 0 8"}, {"target": "y"}, "3 values, but the header has 4"),
+        ({"a.gspan": "t 0 3 2\nv 0 1 1"}, {}, "expected 't # id'"),
         ({"a.smi": ""}, {}, "holds no graphs"),
         ({"a.zip": "text"}, {}, "not a whole zip"),
         ({"a.dat": "1 2 3"}, {}, "format="),
@@ -353,3 +355,66 @@ def test_fuzzed_files_give_graphs_or_a_clear_error(tmp_path_factory, files, erro
     assert y is None or len(y) == len(graphs) == len(graphs.names)
     assert all(max(edge) < graph.n_vertices for graph in graphs for edge in graph.edges)
     assert np.isfinite(nk.TreeContextKernel(edge_labels=True).gram(graphs)).all()
+
+
+@pytest.mark.parametrize(
+    "targets, kept",
+    [
+        ("y\n1.5\n\n0.5", {"a": 1.5, "c": 0.5}),
+        ("y\nNA\n1\n0", {"b": 1, "c": 0}),
+        ("class\nact\nnot act\nact", {"a": "act", "b": "not act", "c": "act"}),
+        (",y\n0,5\n1,6\n2,7", {"a": 5, "b": 6, "c": 7}),
+        ("c.mol 1\na.mol 0", {"a": 0, "c": 1}),
+        (">10\n<1\n3.5", {"c": 3.5}),
+        ("1\n-\n1.0", {"a": 1, "c": 1}),
+    ],
+)
+@pytest.mark.filterwarnings("ignore::numbakern.SkippedRecordsWarning")
+def test_targets_never_slip(targets, kept, tmp_path):
+    graphs, y = read(
+        tmp_path, {"m.smi": "C a\nN b\nO c", "y.txt": targets}, target="y.txt", errors="skip"
+    )
+    assert dict(zip(graphs.names, y.tolist(), strict=True)) == kept
+
+
+@pytest.mark.parametrize(
+    "targets", ["class\nact\ninact", "y\n1\n2", "x 1\ny 0\nz 1", "a,1,2\nb,1,2\nc,1,2"]
+)
+def test_targets_that_do_not_fit_are_refused(targets, tmp_path):
+    with pytest.raises(ValueError, match=r"y\.txt"):
+        read(tmp_path, {"m.smi": "C a\nN b\nO c", "y.txt": targets}, target="y.txt", errors="skip")
+
+
+@pytest.mark.parametrize(
+    "name, text",
+    [
+        ("a.csv", "canonical_smiles,note\nCCO,ok\nCCN,fixed smiles\nCCC,smiles"),
+        ("a.smi", "CCO from SMILES\nCCN amine from SMILES\nCCC"),
+        ("a.csv", "name,smiles\n# 1,CCO\n# a comment\n# 2,CCN\nc,CCC"),
+        ("a.tsv", 'name\tsmiles\n"a\tCCO\n"b" acid\tCCN\nc"\tCCC'),
+        ("a.smi", "smiles name\nCCO\ta\nCCN b\nCCC"),
+        ("a.smi", "CCO,a\nCCN;b\nCCC"),
+        ("a.csv", "#PUBCHEM_EXT_DATASOURCE_SMILES,y\nCCO,1\nCCN,1\nCCC,1"),
+    ],
+)
+def test_no_row_is_taken_for_a_header_or_a_comment(name, text, tmp_path):
+    assert ["".join(graph.labels) for graph in read(tmp_path, {name: text})[0]] == [
+        "CCO",
+        "CCN",
+        "CCC",
+    ]
+
+
+def test_gml_labels_that_are_names(tmp_path):
+    nodes = "".join(f'node [ id {i} label "{i}" atom "C" ] ' for i in range(3))
+    text = f"graph [ {nodes} edge [ source 0 target 1 ] edge [ source 1 target 0 ] ]"
+    with pytest.warns(UserWarning, match="'atom'.*label="):
+        read(tmp_path, {"a.gml": text})
+    assert to_plain(read(tmp_path, {"a.gml": text}, label="atom")[0]) == to_plain(
+        graphs_of(([(0, 1)], "CCC"))
+    )
+
+
+def test_a_target_file_replaces_those_of_a_tu_data_set(tmp_path):
+    files = TU | {"T_graph_labels.txt": "1, 2\n" * 3, "mine.txt": "4\n5\n6\n"}
+    assert read(tmp_path, files, target="mine.txt")[1].tolist() == [4, 5, 6]

@@ -137,6 +137,7 @@ nk.nested_cv(nk.ODDKernel(), *labelled_graphs(120), cache=sys.argv[1], **{QUICK}
         ({"grid": {"heigth": [1]}}, "heigth"),
         ({"grid": {"height": [1, -1]}}, "height"),
         ({"grid": {"C": [1]}}, "C="),
+        ({"scoring": "neg_log_loss"}, "without probabilities"),
         ({"C": [0]}, "C must be positive"),
         ({"outer": StratifiedKFold(3), "scoring": "acuracy"}, "acuracy"),
     ],
@@ -149,3 +150,12 @@ def test_bad_searches(change, message):
 def test_the_recommended_kernels():
     model = nk.KernelMachineCV(nk.recommended_kernels(), C=10, cv=3).fit(GRAPHS, Y)
     assert model.score(*labelled_graphs(100, seed=1)) > 0.85
+
+
+def test_a_class_that_a_training_fold_lacks():
+    groups = np.where(CLASSES == 0, 0, 1 + np.arange(150) % 3)
+    ours = nk.nested_cv(
+        nk.GaussianKernel(1), iter(X), CLASSES, C=1, outer=GroupKFold(4), groups=groups
+    )
+    theirs = cross_validate(SVC(gamma=0.5), X, CLASSES, groups=groups, cv=GroupKFold(4))
+    close(ours.scores[0], theirs["test_score"])

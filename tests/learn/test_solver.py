@@ -72,3 +72,12 @@ def test_it_stops_and_warns(monkeypatch):
     monkeypatch.setattr(solver, "MAX_STEPS", 1000)
     with pytest.warns(ConvergenceWarning, match="did not converge"):
         nk.KernelMachine(nk.LinearKernel(), C=1e9).fit(X, y)
+
+
+def test_one_huge_sample():
+    X = np.random.default_rng(0).normal(size=(60, 3))
+    y = X[:, 0] * X[:, 1] > 0
+    X[1] *= 1e4
+    K = nk.PolyKernel(3).gram(X)
+    ours = nk.KernelMachine(nk.PolyKernel(3)).fit(X, y).predict(X)
+    assert (ours == SVC(kernel="precomputed").fit(K, y).predict(K))[2:].all()

@@ -90,7 +90,8 @@ def test_the_budget_holds(cached, tmp_path, monkeypatch):
         return used, values
 
     tracemalloc.start()
-    kernel.prepare(graphs[:128])
+    for start in range(0, 3000, 128):
+        kernel.prepare(graphs[start : start + 128])
     one_batch = tracemalloc.get_traced_memory()[1]  # working space, which is beyond the budget
     tracemalloc.stop()
     (roomy, expected), (tight, values) = peak("1GB"), peak("10MB")
@@ -108,3 +109,11 @@ def test_a_subclass_does_not_inherit_the_version(tmp_path):
     with pytest.warns(nk.CacheWarning, match="version"):
         nk.KernelMatrix(Unversioned(), GRAPHS, cache=tmp_path).compute()
     assert not list(tmp_path.iterdir())
+
+
+def test_a_memory_map_that_changes_cannot_poison_the_cache(tmp_path):
+    X = np.memmap(tmp_path / "X", float, "w+", shape=(5, 2))
+    K = nk.KernelMatrix(nk.LinearKernel(), X, cache=tmp_path / "cache")
+    X += 1
+    with pytest.raises(ValueError, match="samples changed"):
+        K.compute()

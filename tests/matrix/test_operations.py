@@ -53,10 +53,11 @@ def test_test_rows_against_training():
     rows, train, own = A[:30, 30:], A[30:, 30:], A.diagonal()
     close(nk.center(rows, train), KernelCenterer().fit(train).transform(rows), atol=1e-10)
     close(nk.normalize(rows, own[:30], own[30:]), nk.normalize(A)[:30, 30:])
-    with pytest.raises(ValueError, match="train"):
-        nk.center(rows)
-    with pytest.raises(ValueError, match="self-similarities"):
-        nk.normalize(rows)
+    for test_rows in rows, rows[:, :30]:  # even if they happen to make a square
+        with pytest.raises(ValueError, match="train"):
+            nk.center(test_rows)
+        with pytest.raises(ValueError, match="self-similarities"):
+            nk.normalize(test_rows)
 
 
 def test_the_ideal_kernel_ignores_class_names():

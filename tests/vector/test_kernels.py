@@ -158,7 +158,7 @@ def test_categories():
     expected = [[2, 2, 2, 0], [2, 3, 2, 1], [2, 2, 2, 0], [0, 1, 0, 3]]
     close(kernel.gram(rows), expected)
     close(kernel.gram(pd.DataFrame(rows)), expected)
-    assert kernel([2**60, 5], [2**60 + 1, 5]) == 1
+    assert kernel([2**60, 5], [2**60 + 1, 5]) == kernel([2**53, 0.5], [2**53 + 1, 0.5]) == 1
 
 
 @pytest.mark.parametrize(

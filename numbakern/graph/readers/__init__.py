@@ -82,13 +82,18 @@ def read_graphs(
     if path.suffix.lower() in (".h5", ".hdf5") and format is None:
         if target is not None:
             raise ValueError(f"{path} holds its own targets, if any, so target= does not apply")
-        return load(path)
+        graphs, y = load(path)
+        asked = {"hydrogens": hydrogens, "atom_label": atom_label}
+        if graphs._molecule_options not in ({}, asked) and (hydrogens or atom_label != "element"):
+            raise ValueError(f"the molecules in {path} were saved with {graphs._molecule_options}")
+        return graphs, y
     with open_place(path) as place:
         files = files_in(place) if place.is_dir() else _with_siblings(path)
         target_file = _find_target_file(target, path, files)
         column = None if target is None or target_file else str(target)
         options = Options(
             column,
+            target_file is None,
             errors,
             directed,
             label,
@@ -100,10 +105,12 @@ def read_graphs(
             encoding,
         )
         data = [file for file in files if str(file) != str(target_file)]
-        kind = format or _detect(data, path, encoding)
+        kind = format or ("smiles" if smiles_column else _detect(data, path, encoding))
         graphs, records = _read(kind, data, path, options)
         if target is None and kind in ("gml", "graphml"):
-            target_file = next((file for file in files if plain_name(file) == "labels.txt"), None)
+            target_file = next(
+                (file for file in files if plain_name(file) in ("labels.txt", "labels.csv")), None
+            )
         if target_file is not None:
             records.targets = read_target_file(target_file, records, encoding)
     if not records.places:
@@ -113,6 +120,8 @@ def read_graphs(
     y = parse_targets(records) if records.targets else None
     kept = records.readable()[parsed]
     records.report()
+    if not kept.any():
+        raise ValueError(f"{path} holds no readable graph")
     return (graphs if kept.all() else graphs[kept]), y
 
 
@@ -153,6 +162,8 @@ def _detect(files: list[Place], path: Path, encoding: str) -> str:
     if any(map(is_edge_file, files)):
         return "tu"
     kinds = {kind for file in files if (kind := _format_of(file))}
+    if len(kinds) > 1:  # a table beside other files holds their targets
+        kinds.discard("smiles")
     if len(kinds) == 1:
         return kinds.pop()
     if len(files) == 1:
@@ -171,6 +182,8 @@ def _read(kind: str, files: list[Place], path: Path, options: Options) -> Result
     files = files if len(files) == 1 else [file for file in files if _format_of(file) == kind]
     if kind in ("graphml", "gml"):
         return read_markup(files, options, kind)
+    if kind == "sdf" and files:
+        return read_sdf(files, options)
     if len(files) != 1:
         raise ValueError(f"{path} holds {len(files)} {kind} files; read one at a time")
-    return {"gspan": read_gspan, "smiles": read_smiles, "sdf": read_sdf}[kind](files[0], options)
+    return (read_gspan if kind == "gspan" else read_smiles)(files[0], options)

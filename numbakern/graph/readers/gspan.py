@@ -21,6 +21,8 @@ def read_gspan(file: Place, options: Options) -> Result:
     records, graphs = Records(options.errors), GraphList()
     edge_lines: list[int] = []
     for (number, header), body in _blocks(file, options.encoding):
+        if "#" not in header and len(header) > 3:  # a format for subgraph matching looks like this
+            raise ValueError(f"{file}, line {number}: expected 't # id', not {' '.join(header)!r}")
         records.start(f"{file}, line {number}", *_name_and_class(header))
         try:
             labels, ends, edge_labels, lines = _parse(body, bool(options.directed))

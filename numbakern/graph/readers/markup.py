@@ -1,11 +1,13 @@
 """GraphML and GML files, each of which holds one graph."""
 
+import re
+import warnings
 from typing import Any
 
 from numbakern.graph.building import GraphList
 from numbakern.graph.convert import add_networkx
 from numbakern.graph.readers.records import Options, Records, Result
-from numbakern.graph.readers.sources import Place, plain_name, read_text
+from numbakern.graph.readers.sources import Place, read_text, stem
 from numbakern.runtime.checks import import_extra
 
 
@@ -13,8 +15,7 @@ def read_markup(files: list[Place], options: Options, kind: str) -> Result:
     networkx = import_extra("networkx", "networkx")
     records, parsed = Records(options.errors), {}
     for record, file in enumerate(files):
-        name = file.name[: len(plain_name(file))].rpartition(".")[0]
-        records.start(str(file), name, None if options.target is None else "")
+        records.start(str(file), stem(file), None if options.target is None else "")
         try:
             parsed[record] = graph = _parse(networkx, read_text(file, options.encoding), kind)
         except OSError:
@@ -44,6 +45,8 @@ def read_markup(files: list[Place], options: Options, kind: str) -> Result:
 
 def _parse(networkx: Any, text: str, kind: str) -> Any:
     if kind == "gml":
+        if "multigraph" not in text:  # or NetworkX would refuse a repeated edge
+            text = re.sub(r"\bgraph\s*\[", "graph [ multigraph 1 ", text, count=1)
         return networkx.parse_gml(text, label=None)  # a label is no unique name here
     if text.count("<graph ") + text.count("<graph>") > 1:
         raise ValueError("it holds several graphs, of which NetworkX would read only the first")
@@ -62,7 +65,27 @@ def _attributes(graphs: list[Any], options: Options) -> tuple[str | None, str | 
     label, edge_label = options.label, options.edge_label
     if label == "label" and not any(data for g in graphs for _, data in g.nodes(data=True)):
         label = None
+    if (
+        label == "label"
+        and any(len(graph) > 2 for graph in graphs)
+        and all(map(_has_names, graphs))
+    ):
+        found = sorted(
+            {key for graph in graphs for _, data in graph.nodes(data=True) for key in data}
+        )
+        warnings.warn(
+            "no two vertices of a graph share a label, so the labels may be names. The attributes "
+            f"are {found}: choose with label=, or pass label=None for no labels.",
+            stacklevel=5,
+        )
     edges = (data for graph in graphs for *_, data in graph.edges(data=True))
     if edge_label == "label" and not any("label" in data for data in edges):
         edge_label = None
     return label, edge_label
+
+
+def _has_names(graph: Any) -> bool:
+    """NetworkX writes each vertex's name as its GML label."""
+    return len({str(name) for _, name in graph.nodes(data="label") if name is not None}) == len(
+        graph
+    )

@@ -15,6 +15,7 @@ class Options:
     """See `read_graphs`."""
 
     target: str | None  # a column or a property; a file of targets is applied afterwards
+    own_targets: bool  # False if that file replaces any that the data brings
     errors: str
     directed: bool | None
     label: str | None

@@ -6,24 +6,27 @@ from itertools import chain
 
 from numbakern.graph.molecules import MoleculeList
 from numbakern.graph.readers.records import Options, Records, Result
-from numbakern.graph.readers.sources import Place, open_text
+from numbakern.graph.readers.sources import Place, open_text, plain_name, stem
 
 _COUNTS_LINE = re.compile(r"[ \d]{6}.*V[23]000\s*", re.IGNORECASE)
-_PROPERTY = re.compile(r"^>.*?<([^>\n]*)>.*\n(.*)", re.MULTILINE)
+_PROPERTY = re.compile(r"^>.*?<(.*)>.*\n(.*)", re.MULTILINE)
 
 
-def read_sdf(file: Place, options: Options) -> Result:
+def read_sdf(files: list[Place], options: Options) -> Result:
     records, molecules = (
         Records(options.errors),
         MoleculeList(options.hydrogens, options.atom_label),
     )
     seen: dict[str, None] = {}
     with molecules.quiet():
-        for number, block in _blocks(file, options.encoding):
+        blocks = ((file, *block) for file in files for block in _blocks(file, options.encoding))
+        for file, number, block in blocks:
             # Read from the text, so that a molecule which RDKit rejects keeps its name.
             found = _PROPERTY.findall(block)
             seen |= dict.fromkeys(name for name, _ in found)
             name = _value(found, options.name_column) or block.partition("\n")[0].strip()
+            if plain_name(file).endswith(".mol") and len(files) > 1 and not options.name_column:
+                name = stem(file)
             records.start(f"{file}, line {number}", name, _value(found, options.target))
             molecule = molecules.chem.MolFromMolBlock(block, sanitize=False, removeHs=False)
             if block.count("\nM  END") > 1:
@@ -35,7 +38,8 @@ def read_sdf(file: Place, options: Options) -> Result:
     for option, wanted in ("target", options.target), ("name_column", options.name_column):
         if wanted is not None and wanted.casefold() not in map(str.casefold, seen):
             raise ValueError(
-                f"{file} has no property {wanted!r} for {option}=; it has {list(seen) or 'none'}"
+                f"{files[0]} has no property {wanted!r} for {option}=; it has "
+                f"{list(seen) or 'none'}"
             )
     return molecules.build(directed=False, names=records.kept_names()), records
 

@@ -49,6 +49,9 @@ def files_in(folder: Place) -> list[Place]:
     entries = [item for item in folder.iterdir() if not item.name.startswith((".", "__MACOSX"))]
     files = [item for item in entries if item.is_file()]
     folders = [item for item in entries if item.is_dir()]
+    folders = [
+        item for item in folders if item.name == "raw"
+    ] or folders  # as PyTorch Geometric has
     if len(folders) == 1 and all(file.name.lower().startswith("readme") for file in files):
         return files_in(folders[0])
     return sorted(files, key=lambda file: _natural(file.name))
@@ -89,3 +92,7 @@ def open_text(file: Place, encoding: str) -> Iterator[TextIO]:
 def read_text(file: Place, encoding: str) -> str:
     with open_text(file, encoding) as text:
         return text.read()
+
+
+def stem(file: Place) -> str:
+    return file.name[: len(plain_name(file))].rpartition(".")[0]

@@ -31,12 +31,12 @@ class _Table:
     def __init__(self, file: Place, encoding: str) -> None:
         self.file, self._encoding = file, encoding
 
-    def _lines(self) -> Any:
+    def lines(self) -> Any:
         text = read_text(self.file, self._encoding).translate(_SEPARATORS)
         return ((n, line.split()) for n, line in enumerate(text.split("\n"), 1) if line.strip())
 
     def place(self, row: int) -> str:
-        return f"{self.file}, line {next(islice(self._lines(), row, None))[0]}"
+        return f"{self.file}, line {next(islice(self.lines(), row, None))[0]}"
 
     def read(self, dtype: type, rows: int | None = None, columns: int | None = None) -> Array:
         text = read_text(self.file, self._encoding).translate(_SEPARATORS)
@@ -56,7 +56,7 @@ class _Table:
     def _parse_slowly(self, dtype: type, columns: int | None) -> Array:
         """Names the first bad line, and takes whole numbers that are written like 3.0."""
         rows = []
-        for number, cells in self._lines():
+        for number, cells in self.lines():
             columns = columns or len(cells)
             values = cells if dtype is str else [as_number(cell) for cell in cells]
             whole = dtype is not np.int64 or all(_is_whole(value) for value in values)
@@ -141,7 +141,11 @@ def _read_records(tables: dict[str, _Table], count: int, options: Options) -> Re
         )
     kind = options.target or ("graph_labels" if "graph_labels" in tables else "graph_attributes")
     records = Records(options.errors)
-    if kind not in tables:
+    if kind not in tables or not options.own_targets:
+        if kind in tables:  # it still says how many graphs without vertices come last
+            count = max(
+                count, sum(as_number(cells[0]) is not None for _, cells in tables[kind].lines())
+            )
         if options.target:
             raise ValueError(f"{tables['a'].file} has no NAME_{kind}.txt beside it")
         for graph in range(1, count + 1):
