@@ -17,7 +17,7 @@ from numbakern.runtime.progress import progress
 from numbakern.runtime.threads import thread_map
 from numbakern.runtime.types import Array
 from numbakern.samples import Samples, Zipped, batch_edges, rereadable
-from numbakern.tiling import mirror_upper, place_transposed, require_dense, worth_threads
+from numbakern.tiling import mirror_upper, place, require_dense, worth_threads
 
 # Called as ``extractor(kernel, samples)`` for the costly, reusable part of preparing. Whoever
 # has seen those samples before, such as a cache, answers without running it.
@@ -173,14 +173,14 @@ def prepare_batches(
     return batches
 
 
-def compute_tile(kernel: Kernel, a: Any, b: Any, dtype: np.dtype[Any]) -> Array:
-    """A block that is finite, and exactly symmetric if both batches are one."""
+def compute_tile(kernel: Kernel, a: Any, b: Any) -> Array:
+    """A block that is exactly symmetric if both batches are one. It may not be finite."""
     with np.errstate(over="ignore", invalid="ignore"):
-        tile = np.ascontiguousarray(kernel.block(a, b))
+        tile = np.ascontiguousarray(kernel.block(a, b), np.float64)
         if a is b:
             mirror_upper(tile)
             np.fill_diagonal(tile, kernel.diagonal(a))
-        return check_finite(tile.astype(dtype, copy=False), kernel)
+    return tile
 
 
 def check_finite(values: Array, source: object) -> Array:
@@ -198,10 +198,9 @@ def fill_gram(kernel: Kernel, rows: list[Batch], columns: list[Batch], out: Arra
 
     def fill(pair: tuple[Batch, Batch]) -> None:
         a, b = pair
-        tile = compute_tile(kernel, a.prepared, b.prepared, out.dtype)
-        out[a.start : a.stop, b.start : b.stop] = tile
-        if symmetric and a is not b:
-            place_transposed(tile, out, b.start, a.start)
+        tile = compute_tile(kernel, a.prepared, b.prepared)
+        if not place(tile, out, a.start, b.start, symmetric and a is not b):
+            check_finite(out[a.start : a.stop, b.start : b.stop], kernel)
 
     pairs = [(a, b) for a in rows for b in columns if not symmetric or a.start <= b.start]
     # Neighbours in this order write to different rows, so threads do not fault on the same pages.

@@ -30,6 +30,10 @@ class Samples(ABC):
     def digest(self) -> str:
         """A name for the content: equal in every process, and changed by any change to it."""
 
+    def detached(self) -> Self:
+        """These samples, safe from later changes to the user's own array."""
+        return self
+
     def loads(self) -> Array | None:
         """The share of a batch that each sample fills, where samples differ much in size."""
         return None
@@ -61,6 +65,9 @@ class Zipped(Samples):
 
     def digest(self) -> str:
         return digest(*(part.digest() for part in self.parts))
+
+    def detached(self) -> Self:
+        return type(self)([part.detached() for part in self.parts])
 
     def loads(self) -> Array | None:
         loads = [load for part in self.parts if (load := part.loads()) is not None]

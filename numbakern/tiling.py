@@ -6,9 +6,11 @@ import numpy as np
 
 from numbakern.runtime.compiled import jit
 from numbakern.runtime.memory import require_memory
+from numbakern.runtime.simd import end_streams, stream
 from numbakern.runtime.types import Array
 
-_STRIP = 8  # rows that are transposed together: one cache line of each column
+_SQUARE = 64  # the side of a block that is transposed within the first-level cache
+_STRIP = 8  # rows that are mirrored together: one cache line of each column
 
 
 def require_dense(rows: int, columns: int, dtype: np.dtype[Any]) -> None:
@@ -24,15 +26,41 @@ def worth_threads(rows: int, columns: int) -> bool:
     return rows * columns > 2**15
 
 
+def place(tile: Array, out: Array, top: int, left: int, mirrored: bool) -> bool:
+    """Copy a tile to ``out[top:, left:]``, and if `mirrored` its transpose to ``out[left:, top:]``.
+
+    Returns whether all that was written is finite.
+    """
+    # The padding keeps a column of the square from falling on the same cache sets.
+    square, largest = np.empty((_SQUARE, _SQUARE + 8), tile.dtype), float(np.finfo(out.dtype).max)
+    return _place(np.ascontiguousarray(tile), out, top, left, mirrored, square, largest)
+
+
 @jit
-def place_transposed(tile: Array, out: Array, top: int, left: int) -> None:
-    """``out[top:, left:] = tile.T``, several times faster than NumPy's strided copy."""
-    height, width = tile.shape
-    for start in range(0, height, _STRIP):
-        for j in range(width):
-            row = out[top + j, left + start : left + min(start + _STRIP, height)]
-            for i in range(len(row)):
-                row[i] = tile[np.uint64(start + i), np.uint64(j)]
+def _place(
+    tile: Array, out: Array, top: int, left: int, mirrored: bool, square: Array, largest: float
+) -> bool:
+    (height, width), unfit = tile.shape, 0
+    for start in range(0, height, _SQUARE):
+        rows = min(_SQUARE, height - start)
+        for i in range(start, start + rows):
+            source, target = tile[i], out[top + i, left:]
+            for j in range(width):
+                unfit += not abs(source[j]) <= largest
+            for j in range(width):
+                stream(target, j, source[j])
+        for first in range(0, width if mirrored else 0, _SQUARE):
+            columns = min(_SQUARE, width - first)
+            for i in range(rows):
+                source, copy = tile[start + i, first:], square[i]
+                for j in range(columns):
+                    copy[j] = source[j]
+            for j in range(columns):
+                target = out[left + first + j, top + start :]
+                for i in range(rows):
+                    stream(target, i, square[i, j])
+    end_streams()
+    return unfit == 0
 
 
 @jit

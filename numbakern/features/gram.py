@@ -11,8 +11,8 @@ from typing import NamedTuple
 import numpy as np
 
 from numbakern.features.postings import Postings
-from numbakern.features.simd import WIDTH, meet_rows
 from numbakern.runtime.compiled import jit, jit_allocating
+from numbakern.runtime.simd import WIDTH, meet_rows
 from numbakern.runtime.types import Array
 
 _DENSE_FROM = 0.08  # the share of samples with a feature from which a dense row is faster

@@ -102,7 +102,7 @@ class RootCounter:
         offsets, total = graphs._offsets, len(graphs._labels)
         batch = adjacency(graphs, edge_labels)
         lanes = min(thread_count(), total // _VERTICES_PER_THREAD + 1)
-        capacity = min(128 * total // lanes + 4096, _ROUND_ENTRIES)
+        capacity = min(16 * total // lanes + 4096, _ROUND_ENTRIES)
         lengths = np.zeros(len(graphs), np.int64)
         pieces: dict[int, Entries] = {}  # by first root: whole graphs, or a part of one graph
         held = 0

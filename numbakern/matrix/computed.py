@@ -19,7 +19,7 @@ from numbakern.runtime.types import Array
 from numbakern.samples import Samples
 from numbakern.storage.cache import Cache, CacheWarning
 from numbakern.storage.files import require_disk
-from numbakern.tiling import place_transposed, worth_threads
+from numbakern.tiling import place, worth_threads
 
 Pair = tuple[Strip, Strip]
 Deliver = Callable[[Strip, Strip, Array], None]
@@ -42,8 +42,8 @@ class Computed(Source):
         self.kernel, self.cache, self.dtype, self.budget = kernel, cache, dtype, budget
         self.shape = len(rows), len(columns)
         self.symmetric = rows is columns
-        row_axis = Axis(rows)
-        self.axes = row_axis, row_axis if self.symmetric else Axis(columns)
+        row_axis = Axis(rows.detached())
+        self.axes = row_axis, row_axis if self.symmetric else Axis(columns.detached())
         self.store = self._open_store()
         kept = (
             self.stored_bytes if isinstance(self.store, MemoryTiles) and self.store.enabled else 0
@@ -88,9 +88,8 @@ class Computed(Source):
         column_strips = self.axes[1].strips(columns, round_up=on_disk, pool=pool)
 
         def deliver(a: Strip, b: Strip, tile: Array) -> None:
-            out[a.place, b.place] = tile
-            if mirrored and a.place != b.place:
-                place_transposed(np.ascontiguousarray(tile), out, b.place.start, a.place.start)
+            both = mirrored and a.place != b.place
+            place(tile, out, a.place.start, b.place.start, both)
 
         self.visit(_pairs(row_strips, column_strips, mirrored), deliver)
         return out
@@ -177,7 +176,9 @@ class Computed(Source):
             and a.key != b.key
         ):
             return self._compute(b, a, y, x, must_store).T
-        tile = compute_tile(self.kernel, x, x if a.key == b.key else y, self.dtype)
+        tile = compute_tile(self.kernel, x, x if a.key == b.key else y)
+        with np.errstate(over="ignore"):
+            tile = check_finite(tile.astype(self.dtype, copy=False), self.kernel)
         self.preparer.counters.add("tiles_computed")
         if a.whole and b.whole:
             self.store.write(a, b, tile, must_store)

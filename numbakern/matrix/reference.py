@@ -20,8 +20,8 @@ class Reference:
     def __init__(
         self, kernel: Kernel, samples: Samples, cache: FilePath | None, memory: str | int
     ) -> None:
-        self.kernel, self.samples = kernel, samples
-        self._strips = Axis(samples).whole_strips()
+        self.kernel, self.samples = kernel, samples.detached()
+        self._strips = Axis(self.samples).whole_strips()
         self._budget = parse_bytes(memory)
         self._preparer = Preparer(kernel, None if cache is None else Cache(cache), self._budget / 2)
 

@@ -8,6 +8,7 @@ import numpy as np
 from numbakern.runtime.checks import check_choice
 from numbakern.runtime.compiled import jit
 from numbakern.runtime.types import Array
+from numbakern.vector.decay import decay
 from numbakern.vector.kernel import VectorKernel
 from numbakern.vector.pairwise import (
     CoordinateSum,
@@ -51,8 +52,8 @@ def _scaled_up(partial: CoordinateSum, a: Any, b: Any) -> Array:
 
 
 def _decay(distances: Array, rate: float) -> Array:
-    distances *= -rate
-    return np.exp(distances, out=distances)
+    decay(distances, rate)
+    return distances
 
 
 class _OfDistance(VectorKernel):

@@ -14,7 +14,7 @@ from numbakern.tiling import mirror_upper
 
 _STRIP = 64  # rows of the second batch that one vectorised loop covers
 _DEPTH = 64  # coordinates of them that stay in the first-level cache together
-_BLAS_FROM = 96  # coordinates from which expanding a squared distance beats summing it
+_BLAS_FROM = 24  # coordinates from which expanding a squared distance beats summing it
 _TRUSTED = 1e-4  # an expanded distance below this share of the norms has lost too many digits
 
 
@@ -92,6 +92,8 @@ def _sum_sparse(a: Any, b: Any, first: int, upper: bool, out: Array) -> None:
 
 
 def dot_products(a: Any, b: Any) -> Array:
+    if a is b and a.shape[1] < 512:  # NumPy would halve the work, then lose more in mirroring it
+        b = b.copy()
     product = a @ b.T
     return np.ascontiguousarray(product.toarray() if scipy.sparse.issparse(product) else product)
 
@@ -113,27 +115,37 @@ def squared_distances(a: Any, b: Any) -> Array:
     """‖x − y‖², to 11 digits however far from the origin the data lies."""
     if not (isinstance(a, np.ndarray) and isinstance(b, np.ndarray)) or a.shape[1] < _BLAS_FROM:
         return _summed_squares(a, b)
-    same, centre, a_norms = a is b, a[:16].mean(axis=0), squared_norms(a)
-    if centre @ centre > 0.99 * a_norms.mean():
+    same, first, centre = a is b, a[:16], a[:16].mean(axis=0)
+    if centre @ centre > 0.99 * squared_norms(first).mean():
         a = a - centre
-        b, a_norms = a if same else b - centre, squared_norms(a)
+        b = a if same else b - centre
     out = dot_products(a, b)
-    _expand(a, b, a_norms, a_norms if same else squared_norms(b), out)
+    _expand(a, b, np.empty(len(b)), out)
     return out
 
 
 @jit_sums
-def _expand(a: Array, b: Array, a_norms: Array, b_norms: Array, out: Array) -> None:
+def _expand(a: Array, b: Array, b_norms: Array, out: Array) -> None:
     """Turn dot products into squared distances, and sum directly those that cancel."""
+    for j in range(len(b)):
+        b_norms[j] = _distance(b[j], b[j], 0.0)
     for i in range(len(a)):
-        for j in range(len(b)):
-            norms = a_norms[i] + b_norms[j]
-            total = norms - 2 * out[i, j]
-            if not total > _TRUSTED * norms:
-                total = 0.0
-                for k in range(a.shape[1]):
-                    total += _squared_difference(a[i, k], b[j, k])
-            out[i, j] = total
+        row, own, doubtful = out[i], _distance(a[i], a[i], 0.0), 0
+        for j in range(len(row)):
+            row[j] = own + b_norms[j] - 2 * row[j]
+            doubtful += not row[j] > _TRUSTED * (own + b_norms[j])
+        for j in range(len(row) if doubtful else 0):
+            if not row[j] > _TRUSTED * (own + b_norms[j]):
+                row[j] = _distance(a[i], b[j], 1.0)
+
+
+@jit_sums
+def _distance(x: Array, y: Array, share: float) -> float:
+    """‖x − share · y‖²."""
+    total = 0.0
+    for k in range(len(x)):
+        total += _squared_difference(x[k], share * y[k])
+    return total
 
 
 def shared_coordinates(a: Any, b: Any) -> Array:

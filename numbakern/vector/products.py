@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from numbakern.runtime.checks import check_integer
+from numbakern.runtime.compiled import jit
 from numbakern.runtime.types import Array
 from numbakern.vector.kernel import VectorKernel
 from numbakern.vector.pairwise import dot_products, squared_norms
@@ -60,14 +61,23 @@ class PolyKernel(_OfDotProduct):
         return super().check(X)
 
     def _finish(self, products: Array) -> Array:
-        products *= self.gamma
-        products += self.b
-        power = products
-        for bit in f"{self.degree:b}"[1:]:  # by squaring: NumPy's power is slow on negative bases
-            power = power * power
-            if bit == "1":
-                power *= products
-        return power
+        rows = np.atleast_2d(products)
+        _raise(rows, float(self.gamma), float(self.b), int(self.degree), np.empty(rows.shape[1]))
+        return products
+
+
+@jit
+def _raise(products: Array, gamma: float, b: float, degree: int, squares: Array) -> None:
+    """By squaring, a row at a time: NumPy's power is slow on negative bases."""
+    for i in range(len(products)):
+        row, left = products[i], degree - 1
+        for j in range(len(row)):
+            row[j] = squares[j] = gamma * row[j] + b
+        while left:
+            for j in range(len(row)):
+                row[j] *= squares[j] if left & 1 else 1.0
+                squares[j] *= squares[j]
+            left >>= 1
 
 
 class SigmoidKernel(_OfDotProduct):

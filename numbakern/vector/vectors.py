@@ -26,6 +26,9 @@ class Vectors(Samples):
     def take(self, rows: Array | slice) -> Self:
         return type(self)(self.data[rows], self.columns)
 
+    def detached(self) -> Self:
+        return type(self)(self.data.copy(), self.columns) if type(self.data) is np.ndarray else self
+
     def floats(self) -> Any:
         """A float64 array; a CSR array if the table is sparse and wide."""
         if not scipy.sparse.issparse(self.data):
@@ -45,11 +48,16 @@ class Vectors(Samples):
             raise ValueError(f"samples of {ours} features cannot be compared with ones of {theirs}")
         check_same_columns(self.columns, other.columns)
 
+    @np.errstate(over="ignore", invalid="ignore")
     def check_values(self, *, allow_nan: bool, non_negative: bool, nan_advice: str) -> None:
         step = _CHECKED_CELLS // self.data.shape[1] + 1
         sparse = scipy.sparse.issparse(self.data)
         for start in [0] if sparse else range(0, len(self), step):
             values = self.data.data if sparse else self.data[start : start + step]
+            if np.isfinite(values.sum(dtype=float)) and not (
+                non_negative and values.min(initial=0) < 0
+            ):
+                continue  # in one pass, without a mask
             bad = np.isinf(values) if allow_nan else ~np.isfinite(values)
             if non_negative:
                 bad |= values < 0
@@ -120,8 +128,6 @@ def as_vectors(X: Any) -> Vectors:
         data.sum_duplicates()
     elif data.dtype.kind not in "biuf":
         data = _to_floats(data)
-    elif not isinstance(data, np.memmap):
-        data = data.copy()  # a later change to the user's array must not reach a lazy matrix
     return Vectors(data, column_names(X))
 
 

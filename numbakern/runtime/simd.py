@@ -1,7 +1,4 @@
-"""The innermost loop of the Gram engine, with its sums held in vector registers.
-
-Numba's own vectoriser would load and store the sums for every term, at a third of the speed.
-"""
+"""The few instructions that Numba will not choose itself, written in LLVM's portable terms."""
 
 from typing import Any
 
@@ -18,7 +15,10 @@ WIDTH = 64  # LLVM splits this into whatever registers the processor has
 
 @jit
 def meet_rows(values: Array, rows: Array, strip: Array, minimum: bool, sums: Array) -> None:
-    """``sums[:] = Σ values[t] * strip[rows[t]]``, or Σ min. A strip has `WIDTH` columns."""
+    """``sums[:] = Σ values[t] * strip[rows[t]]``, or Σ min. A strip has `WIDTH` columns.
+
+    The sums stay in registers. Numba would load and store them for every term, at half the speed.
+    """
     if minimum:
         _sum_minima(values, rows, strip, sums)
     else:
@@ -52,3 +52,29 @@ def _summing(meet: Any) -> Any:
 
 _sum_products = _summing(lambda build, x, y: build.fmul(x, y, flags=["contract"]))
 _sum_minima = _summing(lambda build, x, y: build.select(build.fcmp_ordered("<", x, y), x, y))
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def stream(_: Any, row: Any, position: Any, value: Any) -> Any:
+    """``row[position] = value`` past the cache, which spares reading what is overwritten.
+
+    The row is contiguous. Other threads are sure to see it only after `end_streams`.
+    """
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        bits = ir.IntType(row.dtype.bitwidth)  # processors stream integers, not single floats
+        data = context.make_array(row)(context, builder, arguments[0]).data
+        target = builder.bitcast(builder.gep(data, [arguments[1]]), bits.as_pointer())
+        converted = context.cast(builder, arguments[2], value, row.dtype)
+        store = builder.store(builder.bitcast(converted, bits), target)
+        store.set_metadata("nontemporal", builder.module.add_metadata([ir.IntType(32)(1)]))
+
+    return types.none(row, position, value), generate
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def end_streams(_: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        builder.fence("seq_cst")
+
+    return types.none(), generate
