@@ -45,27 +45,31 @@ def assemble(
 
     # An arc's code is its source among all vertices, then its target within the graph.
     first = offsets[edges.graphs]
-    codes = (first + edges.sources) << 32 | edges.targets
-    if not directed:
-        reverse = (first + edges.targets) << 32 | edges.sources
-        if directed is None:
-            _check_undirected(codes, reverse, place)
-        codes = np.concatenate([codes, reverse])
+    codes = _codes(first, edges.sources, edges.targets)
+    reverse = codes[:0] if directed else _codes(first, edges.targets, edges.sources)
+    bare = edges.labels is None and edges.attributes is None
+    forward, backward = (
+        _ascending(own) if bare or directed is None else own for own in (codes, reverse)
+    )
+    mutual = np.array_equal(forward, backward)
+    if directed is None and not mutual:
+        _check_one_way(forward, codes, reverse, place)
     arc_labels = arc_attributes = None
-    if edges.labels is None and edges.attributes is None:
-        codes.sort()
-        codes = codes[_first_of_runs(codes)]
+    if bare:
+        codes = forward if mutual or directed else np.sort(np.concatenate([forward, backward]))
+        kept = _first_of_runs(codes)
     else:
+        codes = np.concatenate([codes, reverse])
         order = np.argsort(codes, kind="stable")
         codes, origins = codes[order], order % max(len(edges.graphs), 1)
         kept = _first_of_runs(codes)
-        codes = codes[kept]
         if edges.labels is not None:
             _check_repeats(edges.labels, origins, kept, place)
             arc_labels = edges.labels.keys[origins[kept]]
             arc_labels[arc_labels == text_key("")] = 0  # an empty label is no label
         if edges.attributes is not None:
             arc_attributes = edges.attributes[origins[kept]]
+    codes = codes if kept.all() else codes[kept]
 
     if names is not None:
         names = np.array([str(name) for name in names], object)
@@ -102,10 +106,20 @@ def _check_ranges(n_vertices: Array, edges: Edges, place: Callable[[int], str]) 
             )
 
 
-def _check_undirected(codes: Array, reverse: Array, place: Callable[[int], str]) -> None:
-    ordered = np.sort(codes)
-    if np.array_equal(ordered, np.sort(reverse)):
-        return
+def _ascending(codes: Array) -> Array:
+    return codes if (codes[1:] >= codes[:-1]).all() else np.sort(codes)  # files often are
+
+
+def _codes(first: Array, sources: Array, targets: Array) -> Array:
+    codes: Array = first + sources
+    codes <<= 32
+    codes |= targets
+    return codes
+
+
+def _check_one_way(
+    ordered: Array, codes: Array, reverse: Array, place: Callable[[int], str]
+) -> None:
     mutual = ordered[ordered.searchsorted(reverse).clip(max=len(codes) - 1)] == reverse
     if not mutual.all() and (mutual & (codes != reverse)).any():
         raise ValueError(

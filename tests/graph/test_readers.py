@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 from rdkit import Chem
 
 import numbakern as nk
+from numbakern.graph.readers.integers import parse_integers
 from tests.helpers import close, graphs_of, to_plain
 
 # The path 1-2, a graph without vertices, and the path 1-2-1 with a lone 3.
@@ -418,3 +419,15 @@ def test_gml_labels_that_are_names(tmp_path):
 def test_a_target_file_replaces_those_of_a_tu_data_set(tmp_path):
     files = TU | {"T_graph_labels.txt": "1, 2\n" * 3, "mine.txt": "4\n5\n6\n"}
     assert read(tmp_path, files, target="mine.txt")[1].tolist() == [4, 5, 6]
+
+
+@settings(max_examples=500)
+@given(st.text("012-, \t\n.", max_size=14))
+def test_the_integer_parser_equals_splitting(text):
+    rows = [line.replace(",", " ").split() for line in text.split("\n")]
+    try:
+        expected = np.array([[int(cell) for cell in row] for row in rows if row]).tolist() or None
+    except ValueError:
+        expected = None
+    table = parse_integers(text.encode())
+    assert expected == (None if table is None else table.tolist())

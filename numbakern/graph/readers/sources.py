@@ -68,8 +68,7 @@ def plain_name(file: Place) -> str:
 
 
 @contextmanager
-def open_text(file: Place, encoding: str) -> Iterator[TextIO]:
-    """With any line endings read as ``\\n``."""
+def open_bytes(file: Place) -> Iterator[Any]:
     try:
         with file.open("rb") as raw:
             stream: Any = raw
@@ -79,14 +78,24 @@ def open_text(file: Place, encoding: str) -> Iterator[TextIO]:
                 if stream.seek(unpack_limit(outer)) == unpack_limit(outer):
                     raise _refuse_bomb(outer)
                 stream.seek(0)
+            yield stream
+    except (gzip.BadGzipFile, zipfile.BadZipFile, zlib.error, EOFError) as error:
+        raise ValueError(f"{file} is damaged: {error}") from None
+    except (NotImplementedError, RuntimeError) as error:  # a rare compression, or a password
+        raise ValueError(f"{file} cannot be read in place ({error}); unpack it first") from None
+
+
+@contextmanager
+def open_text(file: Place, encoding: str) -> Iterator[TextIO]:
+    """With any line endings read as ``\\n``."""
+    try:
+        with open_bytes(file) as stream:
             yield io.TextIOWrapper(stream, encoding)
     except UnicodeError as error:
         raise ValueError(
             f"{file} is not {encoding.removesuffix('-sig')} text ({error}). Save it as UTF-8, or "
             "name its encoding, as in encoding='cp1252' or encoding='utf-16'."
         ) from None
-    except (gzip.BadGzipFile, zipfile.BadZipFile, zlib.error, EOFError) as error:
-        raise ValueError(f"{file} is damaged: {error}") from None
 
 
 def read_text(file: Place, encoding: str) -> str:

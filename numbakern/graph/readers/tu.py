@@ -4,6 +4,7 @@ import io
 import re
 import warnings
 from collections.abc import Callable
+from contextlib import suppress
 from itertools import islice
 from typing import Any
 
@@ -11,13 +12,15 @@ import numpy as np
 
 from numbakern.features.hashing import Labels, encode_labels
 from numbakern.graph.building import Edges, assemble
+from numbakern.graph.readers.integers import parse_integers
 from numbakern.graph.readers.records import Options, Records, Result, shorten
-from numbakern.graph.readers.sources import Place, open_text, plain_name, read_text
+from numbakern.graph.readers.sources import Place, open_bytes, open_text, plain_name, read_text
 from numbakern.graph.readers.targets import as_number
 from numbakern.runtime.types import Array
 from numbakern.samples import starts_of
 
 MAX_EMPTY_GRAPHS = 10**6
+_SEVERAL = re.compile(r"[\s,;]")
 _SEPARATORS = str.maketrans(",;", "  ")
 
 
@@ -39,22 +42,23 @@ class _Table:
         return f"{self.file}, line {next(islice(self.lines(), row, None))[0]}"
 
     def read(self, dtype: type, rows: int | None = None, columns: int | None = None) -> Array:
-        text = read_text(self.file, self._encoding).translate(_SEPARATORS)
-        if not text or text.isspace():
-            table: Array = np.empty((0, columns or 1), dtype)
-        else:
-            try:
-                table = np.loadtxt(io.StringIO(text), dtype, comments=None, ndmin=2)
-            except ValueError:
-                table = self._parse_slowly(dtype, columns)
+        with open_bytes(self.file) as stream:
+            table = parse_integers(stream.read()) if dtype is np.int64 else None
+        if table is None:
+            table = self._parse_any(dtype, columns)
         if columns is not None and table.shape[1] != columns:
             raise ValueError(f"{self.place(0)}: expected {columns} values, not {table.shape[1]}")
         if rows is not None and len(table) != rows:
             raise ValueError(f"{self.file} has {len(table):,} lines, but should have {rows:,}")
         return table
 
-    def _parse_slowly(self, dtype: type, columns: int | None) -> Array:
+    def _parse_any(self, dtype: type, columns: int | None) -> Array:
         """Names the first bad line, and takes whole numbers that are written like 3.0."""
+        text = read_text(self.file, self._encoding).translate(_SEPARATORS)
+        if not text.strip():
+            return np.empty((0, columns or 1), dtype)
+        with suppress(ValueError):
+            return np.loadtxt(io.StringIO(text), dtype, comments=None, ndmin=2)
         rows = []
         for number, cells in self.lines():
             columns = columns or len(cells)
@@ -151,8 +155,8 @@ def _read_records(tables: dict[str, _Table], count: int, options: Options) -> Re
         for graph in range(1, count + 1):
             records.start(f"graph {graph}", str(graph))
         return records
-    file = tables[kind].file
-    with open_text(file, options.encoding) as text:
+    file = str(tables[kind].file)
+    with open_text(tables[kind].file, options.encoding) as text:
         lines = [(number, line.strip()) for number, line in enumerate(text, 1) if line.strip()]
     if len(lines) == count + 1 and as_number(lines[0][1]) is None and count:
         del lines[0]  # a header
@@ -161,7 +165,7 @@ def _read_records(tables: dict[str, _Table], count: int, options: Options) -> Re
     if len(lines) > count:
         warnings.warn(f"{file} has more targets than there are graphs with vertices", stacklevel=4)
     for graph, (number, line) in enumerate(lines, 1):
-        if len(re.split(r"[\s,;]+", line)) > 1:
+        if _SEVERAL.search(line):
             raise ValueError(
                 f"{file}, line {number}: several targets, {shorten(line)}. Put the one that you "
                 "want in a file of its own, with a decimal point, and pass that as target=."
@@ -172,7 +176,8 @@ def _read_records(tables: dict[str, _Table], count: int, options: Options) -> Re
 
 def _read_edges(tables: dict[str, _Table], owners: Array, numbers: Array) -> Edges:
     place: Callable[[int], str] = tables["a"].place
-    ends = tables["a"].read(np.int64, columns=2) - 1
+    ends = tables["a"].read(np.int64, columns=2)
+    ends -= 1
     if ends.size and (ends.min() < 0 or ends.max() >= len(owners)):
         row, column = np.argwhere((ends < 0) | (ends >= len(owners)))[0]
         raise ValueError(
