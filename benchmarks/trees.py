@@ -31,10 +31,14 @@ def on_threads(count: int, work: measure.Work) -> None:
     numba.set_num_threads(before)
 
 
-def gdd(lam: float) -> float:
+def gdd(lam: float, memory: str | None = None) -> float:
     graphs, kernel = dataset("graphs/DD.zip")[0], nk.TreeContextKernel(10, lam)
     sample = kernel.gram(graphs[::200])
-    seconds, K = timed(lambda: kernel.gram(graphs))
+    seconds, K = timed(
+        lambda: (
+            nk.KernelMatrix(kernel, graphs, memory=memory).full if memory else kernel.gram(graphs)
+        )
+    )
     check(K[::200, ::200], sample)
     assert np.isfinite(K).all()
     return seconds
@@ -98,12 +102,14 @@ def main() -> None:
     faster("one entry of a new lazy matrix", entry, "W", W, 2000)
     faster("predicting one graph with a model of NCI1", prediction, "W", W, 2000)
 
-    seconds, peak = fresh(gdd, 1.8)
-    at_most("GDD, height 10, `lam` 1.8, graphs to Gram matrix", seconds, "W", W, 4)
-    under("its peak resident memory", peak, 2, "GB")
-    seconds, peak = fresh(gdd, 1.0)
-    at_most("the same with `lam` 1", seconds, "W", W, 4)
-    under("its peak resident memory", peak, 2, "GB")
+    for name, arguments in [
+        ("GDD, height 10, `lam` 1.8, graphs to Gram matrix", (1.8,)),
+        ("the same with `lam` 1", (1.0,)),
+        ('the same through `KernelMatrix(memory="1GB")`', (1.0, "1GB")),
+    ]:
+        seconds, peak = fresh(gdd, *arguments)
+        at_most(name, seconds, "W", W, 4)
+        under("its peak resident memory", peak, 2, "GB")
 
     mutag = f"nk.read_graphs({str(measure.DATA / 'graphs/MUTAG')!r})[0]"
     ours, peer = race(

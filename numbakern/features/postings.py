@@ -24,19 +24,22 @@ class Postings(NamedTuple):
 
 
 def invert(features: Features, values: Array) -> Postings:
-    """Sort the entries by key: into buckets by the leading bits, then within each bucket."""
+    """Sort the entries by key: into buckets by the leading bits, then within each bucket.
+
+    Zeros are left out. Beside the weight of a huge tree, most others underflow to that.
+    """
     if len(features.starts) > 2**16 or len(values) >= 2**32:
         raise TooLargeError("a batch holds at most 65,535 samples and 2³² features")
     edges = lane_edges(features.starts)
     lanes = len(edges) - 1
     bits = min(max(len(values).bit_length() - _BUCKET_BITS, 1), 11)
     sizes = np.zeros((lanes, 2**bits), np.int64)
-    _measure_buckets(lanes, edges, features, bits, sizes)
+    _measure_buckets(lanes, edges, features, values, bits, sizes)
     ends = sizes.T.cumsum().reshape(-1, lanes).T
     cursors = np.ascontiguousarray(ends - sizes)
-    buckets = np.append(cursors[0], len(values))
+    size = int(sizes.sum())
+    buckets = np.append(cursors[0], size)
 
-    size = len(values)
     keys, rows = np.empty(size, np.uint64), np.empty(size, np.uint16)
     out = Postings(keys, np.empty(size + 1, np.uint32), rows, np.empty(size))
     _fill_buckets(lanes, edges, features, values, bits, cursors, out)
@@ -49,10 +52,13 @@ def invert(features: Features, values: Array) -> Postings:
 
 @Parallel
 @jit
-def _measure_buckets(lane: int, edges: Array, features: Features, bits: int, sizes: Array) -> None:
+def _measure_buckets(
+    lane: int, edges: Array, features: Features, values: Array, bits: int, sizes: Array
+) -> None:
     own = sizes[lane]
-    for key in features.keys[features.starts[edges[lane]] : features.starts[edges[lane + 1]]]:
-        own[key * GOLDEN >> np.uint64(64 - bits)] += 1
+    start, stop = features.starts[edges[lane]], features.starts[edges[lane + 1]]
+    for entry in range(np.uint64(start), np.uint64(stop)):
+        own[features.keys[entry] * GOLDEN >> np.uint64(64 - bits)] += values[entry] != 0
 
 
 @Parallel
@@ -69,6 +75,8 @@ def _fill_buckets(
     own = cursors[lane]
     for row in range(edges[lane], edges[lane + 1]):
         for entry in range(np.uint64(features.starts[row]), np.uint64(features.starts[row + 1])):
+            if values[entry] == 0:
+                continue
             key = features.keys[entry] * GOLDEN
             bucket = key >> np.uint64(64 - bits)
             target = np.uint64(own[bucket])
