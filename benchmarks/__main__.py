@@ -5,7 +5,7 @@ import sys
 
 from benchmarks.measure import DATA
 
-SECTIONS = ["trees", "large", "vectors", "baselines", "selection", "readers"]
+SECTIONS = ["trees", "large", "vectors", "baselines", "scaling", "selection", "readers"]
 
 if not DATA.is_dir():
     sys.exit(f"The benchmarks need the real data sets; set NUMBAKERN_DATA (now {DATA}).")

@@ -1,14 +1,12 @@
-"""Other graph kernels, and how extraction scales."""
+"""Other graph kernels."""
 
 from functools import partial
 
 import grakel
-import numpy as np
 
 import numbakern as nk
-from benchmarks.measure import at_most, check, dataset, duration, faster, race, row, timed
+from benchmarks.measure import at_most, check, dataset, faster, race, timed
 from benchmarks.peers import for_grakel, yardstick
-from benchmarks.trees import sparse_graph
 
 
 def main() -> None:
@@ -42,27 +40,3 @@ def main() -> None:
         60,
         goal=150,
     )
-
-    small, large = sparse_graph(10**5), sparse_graph(10**6)
-    for kernel in (
-        nk.WeisfeilerLehmanKernel(),
-        nk.TreeContextKernel(),
-        nk.ODDKernel(),
-        nk.NSPDKernel(2, 2),
-    ):
-        kernel.extract(small)
-        tenth, whole = race(
-            partial(kernel.extract, small), partial(kernel.extract, large), repeats=3
-        )
-        work = f"extraction at 10⁶ vertices, `{kernel}`"
-        row(
-            work,
-            duration(whole),
-            f"at 10⁵: {duration(tenth)}",
-            f"{whole / tenth:.1f} ×",
-            "about 10 ×",
-            None,
-        )
-    star = nk.Graphs.from_edges([np.column_stack([np.zeros(10**5), np.arange(1, 10**5 + 1)])])
-    seconds = race(partial(nk.WeisfeilerLehmanKernel().gram, star))[0]
-    row("WL on a hub of degree 10⁵", duration(seconds), "", "", "", None)

@@ -37,10 +37,9 @@ def fill_warmed(cache: str) -> float:
 
 def row_and_whole(cache: str) -> tuple[float, float]:
     K, graphs = hiv(cache), dataset("molecules/HIV.csv")[0]
-    expected = TCK.gram(graphs[20_000:20_001], graphs)[0]
     seconds, row = timed(lambda: K[20_000])
-    check(row, expected, 1e-6)
-    _ = K[:2048, :2048]  # loads the compiled transposition
+    check(row, TCK.gram(graphs[20_000:20_001], graphs)[0], 1e-6)
+    _ = K[:2048, :2048]  # loads the compiled code that places tiles
     whole = timed(lambda: K.full)[0]
     assert K.cache_info().tiles_computed == 0
     return seconds, whole

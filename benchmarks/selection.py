@@ -11,8 +11,8 @@ from sklearn.svm import SVC, LinearSVC
 import numbakern as nk
 from benchmarks.measure import dataset, duration, faster, fresh, race, row, timed, under
 from benchmarks.table1 import experiment
+from numbakern.learn.candidates import candidates
 from numbakern.learn.grams import Grams
-from numbakern.learn.search import candidates
 
 
 def hiv_holdout(linear: bool) -> tuple[float, float]:

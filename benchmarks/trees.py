@@ -17,10 +17,12 @@ from benchmarks.peers import for_grakel, yardstick
 from numbakern.kernel import fill_gram, prepare_batches
 
 
-def sparse_graph(size: int) -> nk.Graphs:
-    """Three labels, and a mean degree of three."""
+def sparse_graph(size: int, local: bool = False) -> nk.Graphs:
+    """Three labels, and a mean degree of three. If `local`, neighbours have nearby numbers."""
     random = np.random.default_rng(0)
     edges = random.integers(size, size=(size * 3 // 2, 2))
+    if local:
+        edges[:, 1] = (edges[:, 0] + edges[:, 1] % 1000) % size
     return nk.Graphs.from_edges([edges], [random.integers(3, size=size)])
 
 

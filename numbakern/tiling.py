@@ -31,6 +31,13 @@ def place(tile: Array, out: Array, top: int, left: int, mirrored: bool) -> bool:
 
     Returns whether all that was written is finite.
     """
+    if tile.size <= _SQUARE**2:  # so that reading a row from a cache loads no compiled code
+        target = out[top : top + tile.shape[0], left : left + tile.shape[1]]
+        with np.errstate(over="ignore"):
+            target[...] = tile
+        if mirrored:
+            out[left : left + tile.shape[1], top : top + tile.shape[0]] = target.T
+        return bool(np.isfinite(target).all())
     # The padding keeps a column of the square from falling on the same cache sets.
     square, largest = np.empty((_SQUARE, _SQUARE + 8), tile.dtype), float(np.finfo(out.dtype).max)
     return _place(np.ascontiguousarray(tile), out, top, left, mirrored, square, largest)

@@ -12,9 +12,9 @@ from numbakern.features.kernel import COUNTS, SIMILARITIES
 from numbakern.graph.molecules import ATOM_LABELS
 from numbakern.graph.readers import FORMATS
 from numbakern.kernel import Kernel
+from numbakern.learn.candidates import candidates
 from numbakern.learn.nested import DEFAULT_C
 from numbakern.learn.presets import GRAPH_KERNELS
-from numbakern.learn.search import candidates
 from numbakern.matrix.operations import TASKS
 from numbakern.matrix.source import DEFAULT_MEMORY
 

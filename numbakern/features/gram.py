@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from numbakern.features.postings import Postings
-from numbakern.runtime.compiled import jit, jit_allocating
+from numbakern.runtime.compiled import inlined, jit, jit_allocating
 from numbakern.runtime.simd import WIDTH, meet_rows
 from numbakern.runtime.types import Array
 
@@ -103,7 +103,7 @@ def _sum_shared(
     _add_rare(a, b, shared, dense_rows, upper, minimum, out)
 
 
-@jit
+@inlined
 def _count_terms(a: Postings, shared: Shared, dense_rows: Array, starts: Array) -> int:
     """Leaves each list's start one place late, where `_list_terms` advances it to its end."""
     for feature, i in enumerate(shared.in_a):
@@ -117,7 +117,7 @@ def _count_terms(a: Postings, shared: Shared, dense_rows: Array, starts: Array) 
     return np.int64(starts[-1])  # type: ignore[return-value]
 
 
-@jit
+@inlined
 def _list_terms(
     a: Postings,
     b: Postings,
@@ -146,7 +146,7 @@ def _list_terms(
             terms.firsts[term] = dense_row if dense else np.int64(entry) + 1 if upper else first
 
 
-@jit
+@inlined
 def _write_dense(
     terms: Terms, panel: Array, upper: bool, minimum: bool, spare: Array, out: Array
 ) -> None:
@@ -163,7 +163,7 @@ def _write_dense(
                 out[i, left + j] = spare[j]
 
 
-@jit
+@inlined
 def _add_sparse(terms: Terms, b: Postings, minimum: bool, out: Array) -> None:
     for i in range(len(out)):
         row = out[i]
@@ -173,7 +173,7 @@ def _add_sparse(terms: Terms, b: Postings, minimum: bool, out: Array) -> None:
                 row[b.rows[entry]] += min(x, b.values[entry]) if minimum else x * b.values[entry]
 
 
-@jit
+@inlined
 def _add_rare(
     a: Postings,
     b: Postings,

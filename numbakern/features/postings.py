@@ -7,7 +7,7 @@ import numpy as np
 from numbakern.features.hashing import GOLDEN
 from numbakern.features.table import Features
 from numbakern.features.weights import lane_edges
-from numbakern.runtime.compiled import Parallel, jit, jit_allocating
+from numbakern.runtime.compiled import Parallel, inlined, jit, jit_allocating
 from numbakern.runtime.memory import TooLargeError
 from numbakern.runtime.types import Array
 
@@ -99,7 +99,7 @@ def _sort_buckets(lane: int, lanes: int, buckets: Array, bits: int, out: Posting
         _sort(out.keys[start:stop], out.rows[start:stop], out.values[start:stop], bits, spare)
 
 
-@jit
+@inlined
 def _sort(keys: Array, rows: Array, values: Array, known_bits: int, spare: Postings) -> None:
     """A stable sort: counting on the next bits leaves insertion almost nothing to do."""
     bits = 1

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from numbakern.features.hashing import GOLDEN, Key
-from numbakern.runtime.compiled import Parallel, jit, jit_allocating
+from numbakern.runtime.compiled import Parallel, inlined, jit, jit_allocating
 from numbakern.runtime.threads import thread_count, thread_map
 from numbakern.runtime.types import Array
 
@@ -74,7 +74,7 @@ def add(tally: Tally, key: Key, count: float, size: float) -> None:
         _double(keys, slots, state)
 
 
-@jit
+@inlined
 def _double(keys: Array, slots: Array, state: Array) -> None:
     state[_BITS] += 1
     mask = np.uint64((1 << state[_BITS]) - 1)
@@ -87,17 +87,17 @@ def _double(keys: Array, slots: Array, state: Array) -> None:
         slots[slot] = entry
 
 
-@jit
+@inlined
 def next_sample(tally: Tally) -> None:
     tally.state[_START] = tally.state[_USED]
 
 
-@jit
+@inlined
 def used(tally: Tally) -> int:
     return tally.state[_USED]  # type: ignore[no-any-return]
 
 
-@jit
+@inlined
 def overflowed(tally: Tally) -> bool:
     """Whether `add` has dropped a feature for lack of room."""
     return tally.state[_OVERFLOWED] != 0  # type: ignore[no-any-return]
@@ -148,7 +148,7 @@ def _group(piece: Entries, grouped: Entries, start: int, bounds: Array) -> None:
         grouped.sizes[target] = piece.sizes[entry]
 
 
-@jit
+@inlined
 def _share_of(key: Key, shares: Key) -> Key:
     return (key * GOLDEN >> np.uint64(32)) * shares >> np.uint64(32)
 
@@ -164,7 +164,27 @@ def _merge_share(
     stops[lane] = used(tally)
 
 
-@jit
+@inlined
 def _add_all(tally: Tally, entries: Entries, start: int, stop: int) -> None:
     for entry in range(start, stop):
         add(tally, entries.keys[entry], entries.counts[entry], entries.sizes[entry])
+
+
+def concatenate(pieces: list[Entries]) -> Entries:
+    """On all cores: copying into new memory is a tenth of the work of counting."""
+    total, at = sum(len(piece.keys) for piece in pieces), 0
+    out = Entries(np.empty(total, np.uint64), np.empty(total), np.empty(total))
+    for piece in pieces:
+        lanes = min(thread_count(), len(piece.keys) // 2**14 + 1)
+        _copy(lanes, lanes, piece, out, at)
+        at += len(piece.keys)
+    return out
+
+
+@Parallel
+@jit
+def _copy(lane: int, lanes: int, piece: Entries, out: Entries, at: int) -> None:
+    start, stop = lane * len(piece.keys) // lanes, (lane + 1) * len(piece.keys) // lanes
+    keys, counts, sizes = out.keys[at:], out.counts[at:], out.sizes[at:]
+    for i in range(np.uint64(start), np.uint64(stop)):
+        keys[i], counts[i], sizes[i] = piece.keys[i], piece.counts[i], piece.sizes[i]

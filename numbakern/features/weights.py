@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from numbakern.features.table import Features
-from numbakern.runtime.compiled import Parallel, jit
+from numbakern.runtime.compiled import Parallel, inlined, jit
 from numbakern.runtime.threads import thread_count
 from numbakern.runtime.types import Array
 
@@ -81,7 +81,7 @@ def _weigh(
         out.shifts[sample], out.totals[sample] = shift, total
 
 
-@jit
+@inlined
 def _shift(sizes: Array, lam: float) -> float:
     """The size of the heaviest feature, if its weight is extreme."""
     if lam == 1 or len(sizes) == 0:
@@ -92,7 +92,7 @@ def _shift(sizes: Array, lam: float) -> float:
     return heaviest if abs(heaviest * math.log(lam) / 2) > _PLAIN_RANGE else 0.0
 
 
-@jit
+@inlined
 def _to_unit_length(values: Array, peak: float) -> None:
     squares, shrink = 0.0, 1 / peak  # the squares themselves might overflow
     for value in values:

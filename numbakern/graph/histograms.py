@@ -5,10 +5,10 @@ from numbakern.features.tally import Tally, add
 from numbakern.graph.graphs import Graphs
 from numbakern.graph.kernel import GraphKernel
 from numbakern.graph.roots import Adjacency, RootCounter, arc_label
-from numbakern.runtime.compiled import jit
+from numbakern.runtime.compiled import inlined
 
 
-@jit
+@inlined
 def _count_labels(graph: Adjacency, root: int, tally: Tally, scratch: int, of_arcs: bool) -> int:
     if not of_arcs:
         add(tally, graph.labels[root], 1.0, 0.0)

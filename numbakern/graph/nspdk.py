@@ -13,7 +13,7 @@ from numbakern.graph.kernel import GraphKernel
 from numbakern.graph.roots import Adjacency, RootCounter, arc_label
 from numbakern.graph.search import Search, new_search, reach
 from numbakern.runtime.checks import check_integer
-from numbakern.runtime.compiled import jit, jit_allocating
+from numbakern.runtime.compiled import inlined, jit, jit_allocating
 from numbakern.runtime.memory import TooLargeError, require_memory
 from numbakern.runtime.types import Array
 
@@ -31,7 +31,7 @@ def _new_scratch(vertices: int, arcs: int) -> _Scratch:
     return _Scratch(new_search(vertices, 0), new_search(vertices, 0), np.empty(vertices, np.uint64))
 
 
-@jit
+@inlined
 def _fence(graph: Adjacency, inside: Array, seen: Array, closed: bool) -> None:
     """Block, or unblock, the vertices next to a neighbourhood."""
     for vertex in inside:
@@ -41,7 +41,7 @@ def _fence(graph: Adjacency, inside: Array, seen: Array, closed: bool) -> None:
         seen[vertex] = False
 
 
-@jit
+@inlined
 def _subgraph_code(graph: Adjacency, size: int, scratch: _Scratch) -> Key:
     """Of the first `size` vertices around the root, and the arcs among them."""
     inside, within, codes = scratch.around.vertices[:size], scratch.within, scratch.codes
@@ -61,7 +61,7 @@ def _subgraph_code(graph: Adjacency, size: int, scratch: _Scratch) -> Key:
     return combine(codes[inside[0]], arcs)
 
 
-@jit
+@inlined
 def _code_root(
     graph: Adjacency, root: int, tally: Tally, scratch: _Scratch, codes: Array, refused: Array
 ) -> int:
@@ -80,7 +80,7 @@ def _code_root(
     return 3 * reached**2
 
 
-@jit
+@inlined
 def _count_pairs(
     graph: Adjacency, root: int, tally: Tally, search: Search, codes: Array, distance: int
 ) -> int:

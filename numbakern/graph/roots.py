@@ -15,6 +15,7 @@ from numbakern.features.tally import (
     FIRST,
     Entries,
     Tally,
+    concatenate,
     lane_entries,
     merge,
     new_entries,
@@ -24,10 +25,10 @@ from numbakern.features.tally import (
     used,
 )
 from numbakern.graph.graphs import Graphs
-from numbakern.runtime.compiled import Parallel, jit, jit_allocating, specialise
+from numbakern.runtime.compiled import Parallel, inlined, jit, jit_allocating, specialise
 from numbakern.runtime.memory import require_memory
 from numbakern.runtime.progress import progress
-from numbakern.runtime.threads import stop_if_cancelled, thread_count, thread_map
+from numbakern.runtime.threads import stop_if_cancelled, thread_count
 from numbakern.runtime.types import Array
 from numbakern.samples import starts_of
 
@@ -86,7 +87,7 @@ class RootCounter:
     def __init__(
         self, count_root: Callable[..., int], new_scratch: Callable[[int, int], Any] = _no_scratch
     ) -> None:
-        loop = jit(specialise(_count_roots, _count_root=count_root))
+        loop = inlined(specialise(_count_roots, _count_root=count_root))
         lane = specialise(_run_lane, _new_scratch=new_scratch, _loop=loop)
         lane.__qualname__ += f"_{count_root.__name__}"
         self._run = Parallel(jit_allocating(lane))
@@ -127,9 +128,8 @@ class RootCounter:
                         advance(reached - start)
                     if reached < stop:
                         pending.append((reached, stop))
-                capacity = (
-                    4 * capacity if stuck else max(capacity, min(4 * capacity, _ROUND_ENTRIES))
-                )
+                if stuck or capacity < _ROUND_ENTRIES:  # one root may need more than any round
+                    capacity = 4 * capacity if stuck else min(4 * capacity, _ROUND_ENTRIES)
                 if 0 < len(pending) < lanes:
                     parts = lanes // len(pending)
                     pending = [part for whole in pending for part in _split(graphs, *whole, parts)]
@@ -141,25 +141,22 @@ def _split(graphs: Graphs, start: int, stop: int, parts: int) -> list[tuple[int,
     cuts = [start, stop]
     if parts > 1:
         costs = graphs._indptr[start:stop] + np.arange(stop - start)
-        for cut in start + np.searchsorted(
-            costs, np.linspace(costs[0], costs[-1], parts + 1)[1:-1]
-        ):
+        shares = np.linspace(costs[0], costs[-1], parts + 1)[1:-1]
+        for cut in start + np.searchsorted(costs, shares):
             boundary = graphs._offsets[np.searchsorted(graphs._offsets, cut)]
             cuts.append(int(boundary if 8 * parts * (boundary - cut) < stop - start else cut))
     return list(pairwise(sorted({min(cut, stop) for cut in cuts})))
 
 
 def _join(pieces: dict[int, Entries], offsets: Array, lengths: Array) -> Features:
-    ordered = [Entries(np.empty(0, np.uint64), np.empty(0), np.empty(0))]
+    ordered = []
     for graph, starts in groupby(sorted(pieces), lambda root: offsets.searchsorted(root, "right")):
         own = [pieces.pop(start) for start in starts]
         if len(own) > 1:
             own = merge(own)
             lengths[graph - 1] = sum(len(piece.keys) for piece in own)
         ordered += own
-    columns = list(zip(*ordered, strict=True))
-    threaded = lengths.sum() > 2**20
-    return Features(starts_of(lengths), *thread_map(np.concatenate, columns, threaded=threaded))
+    return Features(starts_of(lengths), *concatenate(ordered))
 
 
 # Bound by `specialise`.

@@ -7,10 +7,10 @@ from numbakern.graph.graphs import Graphs
 from numbakern.graph.kernel import GraphKernel
 from numbakern.graph.roots import Adjacency, RootCounter
 from numbakern.graph.search import Search, new_search, reach
-from numbakern.runtime.compiled import jit
+from numbakern.runtime.compiled import inlined
 
 
-@jit
+@inlined
 def _count_paths(graph: Adjacency, root: int, tally: Tally, search: Search) -> int:
     reached, start = reach(graph, root, len(graph.labels), search), mix(graph.labels[root])
     for i in range(1, reached):

@@ -15,7 +15,7 @@ from numbakern.graph.kernel import MAX_DEPTH, GraphKernel
 from numbakern.graph.roots import Adjacency, RootCounter, adjacency
 from numbakern.graph.subtrees import Sighting, Subtree, spell, spell_arc
 from numbakern.runtime.checks import check_flag, check_integer
-from numbakern.runtime.compiled import jit
+from numbakern.runtime.compiled import inlined, jit
 
 NO_CONTEXT = np.uint64(0x6A09E667F3BCC909)
 
@@ -25,7 +25,7 @@ def context_key(branch: Key, parent: Key) -> Key:
     return combine(parent, branch)
 
 
-@jit
+@inlined
 def count_contexts(dag: Dag, level: int, arcs: int, tally: Tally) -> None:
     """TCK: the root's tree with no context, and each child's subtree within its parent's."""
     add(tally, context_key(NO_CONTEXT, dag.key[0]), 1.0, dag.size[0])
@@ -35,14 +35,14 @@ def count_contexts(dag: Dag, level: int, arcs: int, tally: Tally) -> None:
         add(tally, context_key(dag.branch[arc], dag.key[parent]), count, dag.branch_size[arc])
 
 
-@jit
+@inlined
 def count_subtrees(dag: Dag, level: int, nodes: int, tally: Tally) -> None:
     """ODD: each node's subtree, once however many paths lead to it."""
     for node in dag.growing[:nodes]:
         add(tally, mix(dag.key[node]), float(repeats(dag, node, level)), dag.size[node])
 
 
-@jit
+@inlined
 def _count_root(
     graph: Adjacency, root: int, tally: Tally, dag: Dag, height: int, tck: bool, odd: bool
 ) -> int:
@@ -85,42 +85,31 @@ class TreeKernel(GraphKernel):
     def _sightings(self, graph: Graphs) -> Iterator[Sighting]:
         """The steps of `_count_root`, keeping each subtree instead of only its key."""
         (tck, odd), labels = self._counted, [spell(label) for label in graph[0].labels]
-        arrays, dag = (
-            adjacency(graph, self.edge_labels),
-            new_dag(len(labels), len(graph._neighbors)),
-        )
+        arrays = adjacency(graph, self.edge_labels)
+        dag = new_dag(len(labels), len(arrays.neighbors))
         for root in range(len(labels)):
             nodes, arcs = visit_dag(arrays, root, int(self.height), dag)
-            vertices = dag.vertex[:nodes].tolist()
-            trees = [Subtree(vertex, labels[vertex]) for vertex in vertices]
+            trees = [Subtree(vertex, labels[vertex]) for vertex in dag.vertex[:nodes].tolist()]
             for level in range(dag.height[0] + 1):
                 if level:
                     nodes, arcs = grow_subtrees(arrays, dag, level, nodes, arcs)
-                growing = dag.growing[:nodes].tolist()
-                links = [
-                    (
-                        int(dag.parent[arc]),
-                        spell_arc(graph._texts.get(int(dag.label[arc]), "")),
-                        trees[dag.child[arc]],
-                    )
-                    for arc in range(arcs if level else 0)
-                ]
+                below, growing = trees.copy(), dag.growing[:nodes].tolist()
                 for node in growing:
-                    trees[node] = Subtree(vertices[node], labels[vertices[node]])
-                for parent, text, child in links:
+                    trees[node] = Subtree(below[node].vertex, below[node].label)
+                times = {node: repeats(dag, node, level) for node in growing}
+                whole = context_key(NO_CONTEXT, dag.key[0])
+                contexts = [Sighting(whole, 1, trees[0], None, " as root")]
+                for arc in range(arcs if level else 0):
+                    parent, child = int(dag.parent[arc]), below[dag.child[arc]]
+                    text = spell_arc(graph._texts.get(int(dag.label[arc]), ""))
                     trees[parent].branches.append((text, child))
-                times = {node: float(repeats(dag, node, level)) for node in growing}
-                if tck:
-                    yield Sighting(
-                        context_key(NO_CONTEXT, dag.key[0]), 1, trees[0], None, " as root"
-                    )
-                for arc, (parent, text, child) in enumerate(links if tck else []):
                     key = context_key(dag.branch[arc], dag.key[parent])
-                    yield Sighting(
-                        key, dag.paths[parent] * times[parent], child, trees[parent], text
-                    )
-                for node in growing if odd else []:
-                    yield Sighting(mix(dag.key[node]), times[node], trees[node])
+                    count = dag.paths[parent] * times[parent]
+                    contexts.append(Sighting(key, count, child, trees[parent], text))
+                if tck:
+                    yield from contexts
+                if odd:
+                    yield from (Sighting(mix(dag.key[n]), times[n], trees[n]) for n in growing)
 
 
 class TreeContextKernel(TreeKernel):

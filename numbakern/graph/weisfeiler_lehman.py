@@ -15,13 +15,13 @@ from numbakern.graph.kernel import MAX_DEPTH, GraphKernel
 from numbakern.graph.roots import Adjacency, RootCounter, adjacency, arc_label
 from numbakern.graph.subtrees import Sighting, Subtree, spell, spell_arc
 from numbakern.runtime.checks import check_integer
-from numbakern.runtime.compiled import Parallel, jit
+from numbakern.runtime.compiled import Parallel, inlined, jit
 from numbakern.runtime.memory import require_memory
 from numbakern.runtime.types import Array
 from numbakern.samples import starts_of
 
 
-@jit
+@inlined
 def _multiset(arcs: Adjacency, vertex: int, colours: Array) -> Key:
     total = np.uint64(0)
     for arc in range(arcs.indptr[vertex], arcs.indptr[vertex + 1]):
@@ -40,7 +40,7 @@ def _recolour(
         new[vertex] = combine(combine(old[vertex], after), before)
 
 
-@jit
+@inlined
 def _count_colours(graph: Adjacency, root: int, tally: Tally, scratch: int, colours: Array) -> int:
     for level in range(len(colours)):
         add(tally, colours[level, graph.first + root], 1.0, 0.0)

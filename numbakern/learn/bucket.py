@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from typing import Any, Self
 
 from numbakern.kernel import Kernel, Normalized, UndefinedValuesError, inverse_norms
+from numbakern.learn.candidates import candidates
 from numbakern.learn.presets import bucket_preset
-from numbakern.learn.search import candidates
 from numbakern.matrix.matrix import KernelMatrix
 from numbakern.matrix.sets import KernelSet
 

@@ -2,7 +2,7 @@
 
 import copy
 from numbers import Integral
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from sklearn.model_selection import GroupKFold, KFold, StratifiedGroupKFold, StratifiedKFold
@@ -11,6 +11,13 @@ from numbakern.runtime.checks import check_integer
 from numbakern.runtime.types import Array
 
 Fold = tuple[Array, Array]  # training and test positions
+
+
+class Problem(NamedTuple):
+    """One training set: the folds within it that choose, and the fold that tests the choice."""
+
+    inner: list[Fold]
+    outer: Fold | None
 
 
 def split(cv: Any, y: Array, groups: Any, seed: int, *, classes: bool = True) -> list[Fold]:

@@ -68,7 +68,7 @@ class Judge:
         return get_scorer(self.scoring or ("accuracy" if self.classify else "r2"))
 
     def run(
-        self, K: Rows | Array, jobs: Sequence[Job], done: Callable[[], object] = lambda: None
+        self, K: Rows | Array, jobs: Sequence[Job], done: Callable[[], object] | None = None
     ) -> list[Array]:
         """Each job's score for each of its values of C. `K` is the solver's rows, or an array."""
         score: Any = self._classify if self.classify else self._regress

@@ -8,10 +8,11 @@ from typing import Any
 import numpy as np
 from sklearn.utils import check_random_state
 
-from numbakern.learn.folds import is_random, reseeded, split
+from numbakern.learn.candidates import candidates
+from numbakern.learn.folds import Problem, is_random, reseeded, split
 from numbakern.learn.grams import Grams
 from numbakern.learn.judge import Judge, check_costs
-from numbakern.learn.search import Problem, candidates, search
+from numbakern.learn.search import search
 from numbakern.matrix.matrix import CacheInfo
 from numbakern.matrix.source import DEFAULT_MEMORY
 from numbakern.runtime.checks import check_integer

@@ -4,10 +4,10 @@ from typing import Any, NamedTuple
 
 from numbakern.learn.base import check_targets
 from numbakern.learn.bucket import unusable
-from numbakern.learn.folds import split
+from numbakern.learn.folds import Problem, split
 from numbakern.learn.grams import GivenGrams
 from numbakern.learn.judge import Judge, check_costs
-from numbakern.learn.search import Problem, search
+from numbakern.learn.search import search
 from numbakern.matrix.matrix import KernelMatrix
 from numbakern.matrix.operations import centered_alignment, ideal_kernel
 from numbakern.matrix.sets import KernelSet

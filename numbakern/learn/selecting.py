@@ -14,14 +14,15 @@ from sklearn.utils.validation import check_is_fitted
 from numbakern.kernel import Kernel, Sum
 from numbakern.learn.base import check_samples, check_targets, describe_input, encode_classes
 from numbakern.learn.bucket import bucket_kernels, unusable
-from numbakern.learn.folds import split
+from numbakern.learn.candidates import candidates
+from numbakern.learn.folds import Problem, split
 from numbakern.learn.grams import Grams
 from numbakern.learn.judge import Judge, check_costs, classifies
 from numbakern.learn.machine import KernelMachine, KernelMachineRegressor
 from numbakern.learn.mkl import AlignmentMKL, BaseMKL, EasyMKL
 from numbakern.learn.nested import DEFAULT_C, grid_table
 from numbakern.learn.ranking import rank_kernels
-from numbakern.learn.search import Problem, candidates, search
+from numbakern.learn.search import search
 from numbakern.matrix.sets import KernelSet
 from numbakern.matrix.source import DEFAULT_MEMORY
 from numbakern.runtime.checks import check_choice

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from numbakern.runtime.compiled import jit, jit_sums
+from numbakern.runtime.compiled import inlined, jit_sums
 from numbakern.runtime.memory import aligned_zeros
 from numbakern.runtime.types import Array
 
@@ -172,14 +172,14 @@ def optimise(
     return steps
 
 
-@jit
+@inlined
 def _set(work: Workspace, dual: Dual, t: int, beta: float) -> None:
     work.beta[t] = beta
     work.rise[t] = 0 if beta < dual.high[work.members[t]] else _BLOCKED
     work.fall[t] = 0 if beta > dual.low[work.members[t]] else _BLOCKED
 
 
-@jit
+@inlined
 def _load(work: Workspace, t: int, row: Array, members: Array, compact: Array) -> None:
     if not work.loaded[t]:
         work.loaded[t] = True
@@ -189,7 +189,7 @@ def _load(work: Workspace, t: int, row: Array, members: Array, compact: Array) -
             compact[other] = 0
 
 
-@jit
+@inlined
 def _ranked(score: Any, position: int) -> Any:
     """An integer that orders like the score and ends in the position, so that argmax vectorises."""
     bits = np.float32(score).view(np.int32)
@@ -197,7 +197,7 @@ def _ranked(score: Any, position: int) -> Any:
     return np.int32(ordered & ~_INDEX | position)
 
 
-@jit
+@inlined
 def _step_and_pick(
     gradient: Array, row_i: Array, row_j: Array, step: Any, rise: Array, near: Any
 ) -> int:
@@ -209,7 +209,7 @@ def _step_and_pick(
     return best & _INDEX  # type: ignore[return-value]
 
 
-@jit
+@inlined
 def _pick_partner(
     gradient: Array, row_i: Array, diagonal: Array, fall: Array, i: int
 ) -> tuple[int, float]:

@@ -45,10 +45,8 @@ class Computed(Source):
         row_axis = Axis(rows.detached())
         self.axes = row_axis, row_axis if self.symmetric else Axis(columns.detached())
         self.store = self._open_store()
-        kept = (
-            self.stored_bytes if isinstance(self.store, MemoryTiles) and self.store.enabled else 0
-        )
-        self.preparer = Preparer(kernel, cache, _PREPARED * budget - kept)
+        kept = isinstance(self.store, MemoryTiles) and self.store.enabled
+        self.preparer = Preparer(kernel, cache, _PREPARED * budget - kept * self.stored_bytes)
         self._self_similarities: dict[Axis, Array] = {}
 
     def _open_store(self) -> DiskTiles | MemoryTiles:
@@ -168,19 +166,14 @@ class Computed(Source):
         return tile
 
     def _compute(self, a: Strip, b: Strip, x: Any, y: Any, must_store: bool) -> Array:
-        if (
-            self.symmetric
-            and a.whole
-            and b.whole
-            and a.indices[0] > b.indices[0]
-            and a.key != b.key
-        ):
+        whole = a.whole and b.whole
+        if self.symmetric and whole and a.batch != b.batch and a.indices[0] > b.indices[0]:
             return self._compute(b, a, y, x, must_store).T
         tile = compute_tile(self.kernel, x, x if a.key == b.key else y)
         with np.errstate(over="ignore"):
             tile = check_finite(tile.astype(self.dtype, copy=False), self.kernel)
         self.preparer.counters.add("tiles_computed")
-        if a.whole and b.whole:
+        if whole:
             self.store.write(a, b, tile, must_store)
         return pick(tile, a.picks if a.whole else None, b.picks if b.whole else None)
 

@@ -39,6 +39,8 @@ class MemoryTiles:
 
 def tile_name(a: Strip, b: Strip) -> str:
     assert a.batch is not None and b.batch is not None
+    if a.axis is b.axis and a.batch == b.batch:  # exactly symmetric, unlike one of equal sets
+        return a.axis.digests[a.batch]
     return f"{a.axis.digests[a.batch]}-{b.axis.digests[b.batch]}"
 
 

@@ -27,6 +27,14 @@ def jit(function: F) -> F:
     return _compile(function, _nrt=False, forceinline=True)
 
 
+def inlined(function: F) -> F:
+    """Like `jit`, for a step that only compiled code calls. **A call from Python crashes.**
+
+    It has no code to unpack Python's arguments, which for named tuples is most of the compile time.
+    """
+    return _compile(function, _nrt=False, forceinline=True, no_cpython_wrapper=True)
+
+
 def jit_sums(function: F) -> F:
     """Like `jit`, but floating-point sums may be reordered so that they vectorise."""
     return _compile(function, _nrt=False, fastmath={"reassoc", "contract", "nsz"})

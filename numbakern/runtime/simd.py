@@ -7,13 +7,13 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-from numbakern.runtime.compiled import jit
+from numbakern.runtime.compiled import inlined
 from numbakern.runtime.types import Array
 
 WIDTH = 64  # LLVM splits this into whatever registers the processor has
 
 
-@jit
+@inlined
 def meet_rows(values: Array, rows: Array, strip: Array, minimum: bool, sums: Array) -> None:
     """``sums[:] = Σ values[t] * strip[rows[t]]``, or Σ min. A strip has `WIDTH` columns.
 

@@ -51,7 +51,7 @@ def thread_map(
     items: Sequence[T],
     *,
     threaded: bool = True,
-    done: Callable[[], object] = lambda: None,
+    done: Callable[[], object] | None = None,
 ) -> list[R]:
     """``list(map(function, items))`` on all threads, calling `done` after each item."""
     workers = min(thread_count(), len(items)) if threaded else 1
@@ -71,11 +71,12 @@ def thread_map(
             pool.shutdown(cancel_futures=True)
 
 
-def _collect(results: Iterator[R], done: Callable[[], object]) -> list[R]:
+def _collect(results: Iterator[R], done: Callable[[], object] | None) -> list[R]:
     collected = []
     for result in results:
         collected.append(result)
-        done()
+        if done:
+            done()
     return collected
 
 

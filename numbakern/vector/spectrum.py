@@ -13,6 +13,7 @@ from numbakern.features.tally import (
     Entries,
     Tally,
     add,
+    concatenate,
     lane_entries,
     new_entries,
     new_tally,
@@ -111,7 +112,7 @@ class SpectrumKernel(FeatureKernel):
         _count(lanes, edges, samples.starts, samples.keys, int(self.k), entries, lengths)
         starts = starts_of(lengths)
         own = [lane_entries(entries, i, FIRST + n) for i, n in enumerate(np.diff(starts[edges]))]
-        return Features(starts, *map(np.concatenate, zip(*own, strict=True)))
+        return Features(starts, *concatenate(own))
 
 
 @Parallel

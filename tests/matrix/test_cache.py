@@ -117,3 +117,9 @@ def test_a_memory_map_that_changes_cannot_poison_the_cache(tmp_path):
     X += 1
     with pytest.raises(ValueError, match="samples changed"):
         K.compute()
+
+
+def test_a_matrix_of_two_equal_sets_does_not_stand_in_for_a_symmetric_one(tmp_path):
+    kernel = nk.TreeContextKernel(lam=1.3)
+    nk.KernelMatrix(kernel, GRAPHS, GRAPHS[:], cache=tmp_path).compute()
+    assert np.array_equal(nk.KernelMatrix(kernel, GRAPHS, cache=tmp_path).full, kernel.gram(GRAPHS))
