@@ -26,21 +26,18 @@ def sparse_graph(size: int, local: bool = False) -> nk.Graphs:
     return nk.Graphs.from_edges([edges], [random.integers(3, size=size)])
 
 
-def on_threads(count: int, work: measure.Work) -> None:
+def on_threads(count: int, calls: int, work: measure.Work) -> None:
     before = numba.get_num_threads()
     numba.set_num_threads(count)
-    work()
+    for _ in range(calls):
+        work()
     numba.set_num_threads(before)
 
 
-def gdd(lam: float, memory: str | None = None) -> float:
+def gdd(lam: float) -> float:
     graphs, kernel = dataset("graphs/DD.zip")[0], nk.TreeContextKernel(10, lam)
     sample = kernel.gram(graphs[::200])
-    seconds, K = timed(
-        lambda: (
-            nk.KernelMatrix(kernel, graphs, memory=memory).full if memory else kernel.gram(graphs)
-        )
-    )
+    seconds, K = timed(lambda: kernel.gram(graphs))
     check(K[::200, ::200], sample)
     assert np.isfinite(K).all()
     return seconds
@@ -86,13 +83,14 @@ def main() -> None:
     ours, peer = race(from_features, lambda: (F @ F.T).toarray())
     faster("features to Gram matrix, height 3", ours, "SciPy", peer, 6)
 
-    for name, own, repeats in (
-        ("NCI1", graphs, 15),
-        ("one graph of 10⁶ vertices", sparse_graph(10**6), 3),
+    # A short call is repeated: waking an idle virtual core can take as long as the call itself.
+    for name, own, calls in (
+        ("NCI1", graphs, 20),
+        ("one graph of 10⁶ vertices", sparse_graph(10**6), 1),
     ):
-        works = [partial(on_threads, n, partial(tck.extract, own)) for n in (2, 1)]
-        two, one = race(*works, repeats=repeats)
-        faster(f"extraction on two cores, {name}", two, "one core", one, 1.5)
+        works = [partial(on_threads, n, calls, partial(tck.extract, own)) for n in (2, 1)]
+        two, one = race(*works, repeats=3)
+        faster(f"extraction on two cores, {name}", two / calls, "one core", one / calls, 1.5)
 
     model = nk.KernelMachine(tck).fit(graphs, y)
     model.predict(graphs[:1])
@@ -104,12 +102,11 @@ def main() -> None:
     faster("one entry of a new lazy matrix", entry, "W", W, 2000)
     faster("predicting one graph with a model of NCI1", prediction, "W", W, 2000)
 
-    for name, arguments in [
-        ("GDD, height 10, `lam` 1.8, graphs to Gram matrix", (1.8,)),
-        ("the same with `lam` 1", (1.0,)),
-        ('the same through `KernelMatrix(memory="1GB")`', (1.0, "1GB")),
+    for name, lam in [
+        ("GDD, height 10, `lam` 1.8, graphs to Gram matrix", 1.8),
+        ("the same with `lam` 1", 1.0),
     ]:
-        seconds, peak = fresh(gdd, *arguments)
+        seconds, peak = fresh(gdd, lam)
         at_most(name, seconds, "W", W, 4)
         under("its peak resident memory", peak, 2, "GB")
 

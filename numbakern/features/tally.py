@@ -171,20 +171,7 @@ def _add_all(tally: Tally, entries: Entries, start: int, stop: int) -> None:
 
 
 def concatenate(pieces: list[Entries]) -> Entries:
-    """On all cores: copying into new memory is a tenth of the work of counting."""
-    total, at = sum(len(piece.keys) for piece in pieces), 0
-    out = Entries(np.empty(total, np.uint64), np.empty(total), np.empty(total))
-    for piece in pieces:
-        lanes = min(thread_count(), len(piece.keys) // 2**14 + 1)
-        _copy(lanes, lanes, piece, out, at)
-        at += len(piece.keys)
-    return out
-
-
-@Parallel
-@jit
-def _copy(lane: int, lanes: int, piece: Entries, out: Entries, at: int) -> None:
-    start, stop = lane * len(piece.keys) // lanes, (lane + 1) * len(piece.keys) // lanes
-    keys, counts, sizes = out.keys[at:], out.counts[at:], out.sizes[at:]
-    for i in range(np.uint64(start), np.uint64(stop)):
-        keys[i], counts[i], sizes[i] = piece.keys[i], piece.counts[i], piece.sizes[i]
+    nothing = Entries(np.empty(0, np.uint64), np.empty(0), np.empty(0))
+    columns = list(zip(nothing, *pieces, strict=True))
+    threaded = sum(len(piece.keys) for piece in pieces) > 2**20
+    return Entries(*thread_map(np.concatenate, columns, threaded=threaded))
