@@ -1,12 +1,12 @@
-"""Extraction from one large graph."""
+"""Extraction, by cores and by size."""
 
 from functools import partial
 
+import numba
 import numpy as np
 
 import numbakern as nk
-from benchmarks.measure import duration, race, row
-from benchmarks.trees import sparse_graph
+from benchmarks.measure import Work, dataset, duration, faster, race, row
 
 KERNELS = {
     "WL": nk.WeisfeilerLehmanKernel(),
@@ -16,7 +16,36 @@ KERNELS = {
 }
 
 
+def sparse_graph(size: int, local: bool = False) -> nk.Graphs:
+    """Three labels, and a mean degree of three. If `local`, neighbours have nearby numbers."""
+    random = np.random.default_rng(0)
+    edges = random.integers(size, size=(size * 3 // 2, 2))
+    if local:
+        edges[:, 1] = (edges[:, 0] + edges[:, 1] % 1000) % size
+    return nk.Graphs.from_edges([edges], [random.integers(3, size=size)])
+
+
+def on_threads(count: int, calls: int, work: Work) -> None:
+    before = numba.get_num_threads()
+    numba.set_num_threads(count)
+    for _ in range(calls):
+        work()
+    numba.set_num_threads(before)
+
+
 def main() -> None:
+    graphs, tck = dataset("graphs/NCI1.zip")[0], KERNELS["TCK"]
+    for threads in 1, 2:
+        on_threads(threads, 1, partial(tck.extract, sparse_graph(10**5)))
+    # A short call is repeated: waking an idle virtual core can take as long as the call itself.
+    for name, own, calls in (
+        ("NCI1", graphs, 20),
+        ("one graph of 10⁶ vertices", sparse_graph(10**6), 1),
+    ):
+        works = [partial(on_threads, n, calls, partial(tck.extract, own)) for n in (2, 1)]
+        two, one = race(*works, repeats=3)
+        faster(f"extraction on two cores, {name}", two / calls, "one core", one / calls, 1.5)
+
     for local, numbering in (True, "nearby"), (False, "random"):
         small, large = sparse_graph(10**5, local), sparse_graph(10**6, local)
         for name, kernel in KERNELS.items():

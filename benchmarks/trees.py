@@ -7,7 +7,6 @@ import threading
 import time
 from functools import partial
 
-import numba
 import numpy as np
 
 import numbakern as nk
@@ -15,23 +14,6 @@ from benchmarks import measure
 from benchmarks.measure import at_most, check, dataset, faster, fresh, race, timed, under
 from benchmarks.peers import for_grakel, yardstick
 from numbakern.kernel import fill_gram, prepare_batches
-
-
-def sparse_graph(size: int, local: bool = False) -> nk.Graphs:
-    """Three labels, and a mean degree of three. If `local`, neighbours have nearby numbers."""
-    random = np.random.default_rng(0)
-    edges = random.integers(size, size=(size * 3 // 2, 2))
-    if local:
-        edges[:, 1] = (edges[:, 0] + edges[:, 1] % 1000) % size
-    return nk.Graphs.from_edges([edges], [random.integers(3, size=size)])
-
-
-def on_threads(count: int, calls: int, work: measure.Work) -> None:
-    before = numba.get_num_threads()
-    numba.set_num_threads(count)
-    for _ in range(calls):
-        work()
-    numba.set_num_threads(before)
 
 
 def gdd(lam: float) -> float:
@@ -82,15 +64,6 @@ def main() -> None:
     features = [tck.extract(graphs[a:b]) for a, b, _ in prepare_batches(tck, graphs)]
     ours, peer = race(from_features, lambda: (F @ F.T).toarray())
     faster("features to Gram matrix, height 3", ours, "SciPy", peer, 6)
-
-    # A short call is repeated: waking an idle virtual core can take as long as the call itself.
-    for name, own, calls in (
-        ("NCI1", graphs, 20),
-        ("one graph of 10⁶ vertices", sparse_graph(10**6), 1),
-    ):
-        works = [partial(on_threads, n, calls, partial(tck.extract, own)) for n in (2, 1)]
-        two, one = race(*works, repeats=3)
-        faster(f"extraction on two cores, {name}", two / calls, "one core", one / calls, 1.5)
 
     model = nk.KernelMachine(tck).fit(graphs, y)
     model.predict(graphs[:1])

@@ -107,7 +107,10 @@ _SHARE = 2**19  # entries that one lane merges at a time, so that its table stay
 
 
 def merge(pieces: list[Entries]) -> list[Entries]:
-    """Sum the counts of a sample that was counted in pieces. Each key is in one result."""
+    """Sum the counts of a sample that was counted in pieces. Each key is in one result.
+
+    Empties `pieces`.
+    """
     total = sum(len(piece.keys) for piece in pieces)
     lanes = thread_count()
     shares = lanes * (total // (lanes * _SHARE) + 1)
@@ -120,6 +123,7 @@ def merge(pieces: list[Entries]) -> list[Entries]:
         range(len(pieces)),
         threaded=total > 2**16,
     )
+    pieces.clear()  # so that the results can take their memory
     capacity = int(np.diff(bounds).sum(axis=0).max()) + FIRST
     merged = []
     for first in range(0, shares, lanes):
