@@ -8,6 +8,7 @@ from typing import Any, ClassVar, NamedTuple
 import numpy as np
 import scipy.sparse
 
+from numbakern.features.families import fold, unfold
 from numbakern.features.gram import sum_rescaled_minima, sum_shared
 from numbakern.features.postings import Postings, invert
 from numbakern.features.table import Features
@@ -66,6 +67,16 @@ class FeatureKernel(Kernel):
                 identity["parameters"].pop(name, None)
         return identity
 
+    @property
+    def _folds(self) -> bool:
+        """Whether one column stands for a family. Its square root would spoil whole numbers."""
+        return self.counts == "raw" and (bool(self.normalize) or self.similarity != "dot")
+
+    def _columns(self, features: Features) -> Features:
+        """The features as the index holds them."""
+        dot = self.similarity == "dot"
+        return fold(features, float(self.lam), dot) if self._folds else unfold(features)
+
     def _amounts(self, features: Features) -> Array:
         """What each entry counts for, before its weight."""
         if self.counts == "log":
@@ -88,7 +99,7 @@ class FeatureKernel(Kernel):
         return weighted
 
     def prepare(self, samples: Any, extractor: Extractor = extract_afresh) -> Indexed:
-        features = extractor(self, samples)
+        features = self._columns(extractor(self, samples))
         values, shifts, totals = self._weigh(features, dot=self.similarity == "dot")
         return Indexed(invert(features, values), shifts, totals)
 

@@ -13,12 +13,17 @@ class Features(NamedTuple):
     """Sample ``i`` has the entries ``starts[i]:starts[i + 1]``, whose keys are distinct.
 
     Counts and sizes are floats because those of unfolded trees can pass 2⁶³.
+
+    If there are `members`, an entry of negative size is a family (see `families.py`), whose record
+    starts at ``members[-1 - size]`` and ends at a 0. It lists each member's size, preceded by minus
+    its multiplicity unless that is 1.
     """
 
     starts: Array  # int64
     keys: Array  # uint64
     counts: Array  # float64
     sizes: Array  # float64; a feature weighs lam ** (size / 2)
+    members: Array = np.empty(0)  # float64
 
     @classmethod
     def from_counts(cls, samples: Iterable[Mapping[Hashable, float]]) -> Self:
@@ -44,24 +49,33 @@ class Features(NamedTuple):
         return np.repeat(np.arange(len(self.starts) - 1), np.diff(self.starts))
 
     def to_arrays(self) -> dict[str, Array]:
-        """For storing: counts and sizes in the narrowest type that holds them exactly."""
-        return self._asdict() | {"counts": _narrow(self.counts), "sizes": _narrow(self.sizes)}
+        """For storing: the floats in the narrowest type that holds them exactly."""
+        floats = ("counts", "sizes", "members")
+        return self._asdict() | {name: _narrow(getattr(self, name)) for name in floats}
 
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, Array], samples: int) -> Self:
         """The inverse of `to_arrays`. Compiled code will trust the result."""
-        kinds = zip(cls._fields, (np.int64, np.uint64, float, float), strict=True)
-        starts, *entries = (np.asarray(arrays[name], kind) for name, kind in kinds)
-        ordered = starts.shape == (samples + 1,) and starts[0] == 0 and (np.diff(starts) >= 0).all()
-        if not ordered or any(array.shape != (starts[-1],) for array in entries):
+        kinds = zip(cls._fields, (np.int64, np.uint64, float, float, float), strict=True)
+        features = cls(*(np.asarray(arrays[name], kind) for name, kind in kinds))
+        if len(features.starts) != samples + 1 or not features._well_formed():
             raise ValueError(f"these arrays are not the features of {samples} samples")
-        return cls(starts, *entries)
+        return features
+
+    def _well_formed(self) -> bool:
+        starts, keys, counts, sizes, members = self
+        if any(array.ndim != 1 for array in self) or starts[0] != 0 or (np.diff(starts) < 0).any():
+            return False
+        records_end = not len(members) or (
+            members[-1] == 0 and -sizes.min(initial=0) <= len(members)
+        )
+        return bool(records_end and len(keys) == len(counts) == len(sizes) == starts[-1])
 
 
 def _narrow(values: Array) -> Array:
-    largest = values.max(initial=0)
-    if largest < 2**32:
-        narrow = values.astype(np.min_scalar_type(int(largest)))
+    low, high = values.min(initial=0), values.max(initial=0)
+    if -(2**31) <= low <= high < 2**31:
+        narrow = values.astype(np.min_scalar_type(int(min(low, -1 - high) if low < 0 else high)))
         if np.array_equal(narrow, values):
             return narrow
     return values

@@ -5,27 +5,30 @@ from typing import NamedTuple
 import numpy as np
 
 from numbakern.features.hashing import GOLDEN, Key
-from numbakern.runtime.compiled import Parallel, inlined, jit, jit_allocating
-from numbakern.runtime.threads import thread_count, thread_map
+from numbakern.runtime.compiled import inlined, jit, jit_allocating
 from numbakern.runtime.types import Array
 
 FIRST = 1  # entry 0 is unused, so that a zeroed slot is free
-_USED, _START, _BITS, _OVERFLOWED = range(4)
+_USED, _START, _BITS, _OVERFLOWED, _LISTED = range(5)
 
 
 class Entries(NamedTuple):
+    """See `Features`."""
+
     keys: Array
     counts: Array
     sizes: Array
+    members: Array
 
 
 def new_entries(lanes: int, capacity: int) -> Entries:
     shape = (lanes, capacity)
-    return Entries(np.empty(shape, np.uint64), np.empty(shape), np.empty(shape))
+    return Entries(np.empty(shape, np.uint64), np.empty(shape), np.empty(shape), np.empty(shape))
 
 
-def lane_entries(entries: Entries, lane: int, stop: int) -> Entries:
-    return Entries(*(array[lane, FIRST:stop] for array in entries))
+def lane_entries(entries: Entries, lane: int, stop: int, listed: int = 0) -> Entries:
+    keys, counts, sizes = (array[lane, FIRST:stop] for array in entries[:3])
+    return Entries(keys, counts, sizes, entries.members[lane, :listed] if listed else np.empty(0))
 
 
 class Tally(NamedTuple):
@@ -37,6 +40,7 @@ class Tally(NamedTuple):
     keys: Array
     counts: Array
     sizes: Array
+    members: Array
     slots: Array
     state: Array
 
@@ -46,8 +50,10 @@ def new_tally(entries: Entries, lane: int) -> Tally:
     capacity = entries.keys.shape[1]
     slots = np.empty(max(4 * capacity, 2**12), np.uint32)
     state = np.empty(16, np.int64)  # padded, so that no two lanes share a cache line
-    state[_USED], state[_START], state[_BITS], state[_OVERFLOWED] = FIRST, FIRST, 11, 0
-    tally = Tally(entries.keys[lane], entries.counts[lane], entries.sizes[lane], slots, state)
+    state[_USED], state[_START], state[_BITS] = FIRST, FIRST, 11
+    state[_OVERFLOWED] = state[_LISTED] = 0
+    keys, counts, sizes, members = entries
+    tally = Tally(keys[lane], counts[lane], sizes[lane], members[lane], slots, state)
     _double(tally.keys, slots, state)
     return tally
 
@@ -55,7 +61,7 @@ def new_tally(entries: Entries, lane: int) -> Tally:
 @jit
 def add(tally: Tally, key: Key, count: float, size: float) -> None:
     """Count `count` more occurrences of the feature `key` in the current sample."""
-    keys, counts, sizes, slots, state = tally
+    keys, counts, sizes, _, slots, state = tally
     mask = np.uint64((1 << state[_BITS]) - 1)
     slot = (key * GOLDEN >> np.uint64(32)) & mask
     while slots[slot] >= state[_START]:
@@ -72,6 +78,56 @@ def add(tally: Tally, key: Key, count: float, size: float) -> None:
     state[_USED] += 1
     if 4 * (state[_USED] - state[_START]) > np.int64(mask) and 2 << state[_BITS] <= len(slots):
         _double(keys, slots, state)
+
+
+@inlined
+def add_family(tally: Tally, key: Key, count: float, branches: Array, sizes: Array) -> None:
+    """Count `count` more of every member. Members with equal `branches` are one feature.
+
+    May sort the two arrays.
+    """
+    before = used(tally)
+    add(tally, key, count, sizes[0])
+    if (used(tally) == before) | (len(sizes) == 1):
+        return
+    members, position = tally.members, listed(tally)
+    if position + len(sizes) >= len(members):
+        tally.state[_OVERFLOWED] = 1
+        return
+    tally.sizes[before] = -1 - position
+    if len(sizes) == 2:  # most families of molecules; branch-free, as the outcomes are random
+        low, twins = branches[0] > branches[1], branches[0] == branches[1]
+        members[position] = -2.0 if twins else sizes[np.uint64(low)]
+        members[position + 1], members[position + 2] = sizes[np.uint64(not low)], 0
+        tally.state[_LISTED] = position + 3
+        return
+    _shell_sort(branches, sizes)
+    times = 1
+    for i in range(len(sizes)):
+        if i + 1 < len(sizes) and branches[i + 1] == branches[i]:
+            times += 1
+            continue
+        members[position] = -times
+        position += times > 1
+        members[position] = sizes[i]
+        position, times = position + 1, 1
+    members[position], tally.state[_LISTED] = 0, position + 1
+
+
+@inlined
+def _shell_sort(keys: Array, values: Array) -> None:
+    """Plain insertion for the usual few, and still quick for the branches of a hub."""
+    gap = np.uint64(1)
+    while 9 * gap < len(keys):
+        gap = np.uint64(3) * gap + np.uint64(1)
+    while gap:
+        for i in range(gap, np.uint64(len(keys))):
+            key, value, at = keys[i], values[i], i
+            while at >= gap and keys[at - gap] > key:
+                keys[at], values[at] = keys[at - gap], values[at - gap]
+                at -= gap  # type: ignore[assignment]
+            keys[at], values[at] = key, value
+        gap //= np.uint64(3)
 
 
 @inlined
@@ -98,84 +154,17 @@ def used(tally: Tally) -> int:
 
 
 @inlined
+def listed(tally: Tally) -> int:
+    """The end of the families' records."""
+    return tally.state[_LISTED]  # type: ignore[no-any-return]
+
+
+@inlined
+def fullness(tally: Tally) -> float:
+    return max(used(tally), listed(tally)) / len(tally.keys)
+
+
+@inlined
 def overflowed(tally: Tally) -> bool:
     """Whether `add` has dropped a feature for lack of room."""
     return tally.state[_OVERFLOWED] != 0  # type: ignore[no-any-return]
-
-
-_SHARE = 2**19  # entries that one lane merges at a time, so that its table stays in cache
-
-
-def merge(pieces: list[Entries]) -> list[Entries]:
-    """Sum the counts of a sample that was counted in pieces. Each key is in one result.
-
-    Empties `pieces`.
-    """
-    total = sum(len(piece.keys) for piece in pieces)
-    lanes = thread_count()
-    shares = lanes * (total // (lanes * _SHARE) + 1)
-    # Group each piece's entries by share; a key falls in the same share in every piece.
-    edges = np.cumsum([0, *(len(piece.keys) for piece in pieces)])
-    grouped = Entries(np.empty(total, np.uint64), np.empty(total), np.empty(total))
-    bounds = np.empty((len(pieces), shares + 1), np.int64)
-    thread_map(
-        lambda i: _group(pieces[i], grouped, edges[i], bounds[i]),
-        range(len(pieces)),
-        threaded=total > 2**16,
-    )
-    pieces.clear()  # so that the results can take their memory
-    capacity = int(np.diff(bounds).sum(axis=0).max()) + FIRST
-    merged = []
-    for first in range(0, shares, lanes):
-        entries, stops = new_entries(lanes, capacity), np.empty(lanes, np.int64)
-        _merge_share(lanes, grouped, bounds, first, entries, stops)
-        merged += [lane_entries(entries, lane, stops[lane]) for lane in range(lanes)]
-    return merged
-
-
-@jit_allocating
-def _group(piece: Entries, grouped: Entries, start: int, bounds: Array) -> None:
-    shares = np.uint64(len(bounds) - 1)
-    cursors = np.zeros(len(bounds), np.int64)
-    for key in piece.keys:
-        cursors[_share_of(key, shares)] += 1
-    for share in range(len(bounds)):
-        bounds[share] = start
-        start += cursors[share]
-        cursors[share] = bounds[share]
-    for entry, key in enumerate(piece.keys):
-        own = _share_of(key, shares)
-        target = cursors[own]
-        cursors[own] += 1
-        grouped.keys[target] = key
-        grouped.counts[target] = piece.counts[entry]
-        grouped.sizes[target] = piece.sizes[entry]
-
-
-@inlined
-def _share_of(key: Key, shares: Key) -> Key:
-    return (key * GOLDEN >> np.uint64(32)) * shares >> np.uint64(32)
-
-
-@Parallel
-@jit_allocating
-def _merge_share(
-    lane: int, grouped: Entries, bounds: Array, first: int, entries: Entries, stops: Array
-) -> None:
-    tally = new_tally(entries, lane)
-    for piece in range(len(bounds)):
-        _add_all(tally, grouped, bounds[piece, first + lane], bounds[piece, first + lane + 1])
-    stops[lane] = used(tally)
-
-
-@inlined
-def _add_all(tally: Tally, entries: Entries, start: int, stop: int) -> None:
-    for entry in range(start, stop):
-        add(tally, entries.keys[entry], entries.counts[entry], entries.sizes[entry])
-
-
-def concatenate(pieces: list[Entries]) -> Entries:
-    nothing = Entries(np.empty(0, np.uint64), np.empty(0), np.empty(0))
-    columns = list(zip(nothing, *pieces, strict=True))
-    threaded = sum(len(piece.keys) for piece in pieces) > 2**20
-    return Entries(*thread_map(np.concatenate, columns, threaded=threaded))

@@ -12,7 +12,7 @@ from numbakern.runtime.types import Array
 
 _PLAIN_RANGE = 200.0  # the log of the largest weight that is used as it is
 _VANISHES = -745.0  # exp is 0 below this, and slow to find that out
-_TABLE = np.arange(512) / 2
+POWERS = np.arange(512) / 2  # the exponents whose powers are looked up
 
 
 class Weighted(NamedTuple):
@@ -28,7 +28,7 @@ def weigh(features: Features, amounts: Array, lam: float, dot: bool, normalize: 
     samples = len(features.starts) - 1
     out = Weighted(np.empty(len(amounts)), np.zeros(samples), np.empty(samples))
     with np.errstate(over="ignore"):
-        powers = lam**_TABLE
+        powers = lam**POWERS
     edges = lane_edges(features.starts)
     _weigh(len(edges) - 1, edges, features, amounts, lam, powers, dot, normalize, out)
     return out
@@ -65,13 +65,8 @@ def _weigh(
         shift = _shift(sizes, lam) if normalize else 0.0
         total, peak = 0.0, 0.0
         for i in range(len(values)):
-            if lam == 1:
-                value = counts[i]
-            elif shift == 0 and sizes[i] < len(powers):
-                value = counts[i] * powers[np.uint64(sizes[i])]
-            else:  # subtracting sizes is exact, where subtracting their log weights is not
-                exponent = (sizes[i] - shift) * math.log(lam) / 2
-                value = counts[i] * math.exp(exponent) if exponent > _VANISHES else 0.0
+            # Subtracting sizes is exact, where subtracting their log weights is not.
+            value = counts[i] if lam == 1 else counts[i] * power(lam, powers, sizes[i] - shift)
             values[i] = value
             total += value * value if dot else value
             peak = max(peak, value)
@@ -79,6 +74,15 @@ def _weigh(
             _to_unit_length(values, peak)
             total = 1.0 if peak < np.inf else peak
         out.shifts[sample], out.totals[sample] = shift, total
+
+
+@inlined
+def power(lam: float, powers: Array, size: float) -> float:
+    """``lam ** (size / 2)``, given ``lam ** POWERS``."""
+    if 0 <= size < len(powers) and size == np.int64(size):
+        return powers[np.uint64(size)]  # type: ignore[no-any-return]
+    exponent = size * math.log(lam) / 2
+    return math.exp(exponent) if exponent > _VANISHES else 0.0
 
 
 @inlined

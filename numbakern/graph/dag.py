@@ -18,6 +18,7 @@ class Dag(NamedTuple):
     vertex: Array
     depth: Array
     paths: Array  # the number of shortest paths from the root
+    children: Array  # their number; the arcs to them are consecutive
     height: Array  # the longest path down
     key: Array  # of its subtree, cut at the current height
     size: Array  # of that subtree, unfolded
@@ -39,6 +40,7 @@ def new_dag(vertices: int, arcs: int) -> Dag:
         np.empty(n, np.uint32),
         np.empty(n, np.int32),
         np.empty(n, np.float64),
+        np.empty(n, np.uint32),
         np.empty(n, np.int32),
         np.empty(n, np.uint64),
         np.empty(n, np.float64),
@@ -62,7 +64,7 @@ def visit_dag(graph: Adjacency, root: int, height: int, dag: Dag) -> tuple[int, 
     nodes, arcs, node = np.uint64(1), np.uint64(0), np.uint64(0)
     one, scanned = np.uint64(1), np.uint64(0)
     while node < nodes and dag.depth[node] < height:
-        vertex, below = np.uint64(dag.vertex[node]), dag.depth[node] + 1
+        vertex, below, before = np.uint64(dag.vertex[node]), dag.depth[node] + 1, arcs
         for arc in range(graph.indptr[vertex], graph.indptr[vertex + one]):
             # Branch-free: write the node and the arc, then keep them only if they are new.
             neighbor = graph.neighbors[arc]
@@ -76,6 +78,7 @@ def visit_dag(graph: Adjacency, root: int, height: int, dag: Dag) -> tuple[int, 
             nodes += np.uint64(known == 0)
             dag.parent[arcs], dag.child[arcs], dag.label[arcs] = node, child, arc_label(graph, arc)
             arcs += np.uint64(dag.depth[child] == below)
+        dag.children[node] = arcs - before
         scanned += graph.indptr[vertex + one] - graph.indptr[vertex]
         node += one
     dag.scanned[0] = scanned

@@ -10,14 +10,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from numbakern.features.pieces import concatenate, merge, take_members
 from numbakern.features.table import Features
 from numbakern.features.tally import (
     FIRST,
     Entries,
     Tally,
-    concatenate,
+    fullness,
     lane_entries,
-    merge,
+    listed,
     new_entries,
     new_tally,
     next_sample,
@@ -35,7 +36,7 @@ from numbakern.samples import starts_of
 _ROUND_STEPS = 2**23  # about a tenth of a second
 _ROUND_ENTRIES = 2**21
 _VERTICES_PER_THREAD = 500  # fewer are done before a second thread wakes
-_ENTRY_BYTES = 24
+_ENTRY_BYTES = 48  # in a round: its key, count, size, slots and members
 _NO_LABELS = np.frombuffer(b"", np.uint64)
 
 
@@ -64,7 +65,7 @@ def adjacency(graphs: Graphs, edge_labels: bool) -> Adjacency:
 class _Round(NamedTuple):
     ranges: Array  # per lane: its next root, which it advances, and the end of its range
     entries: Entries  # per lane
-    stops: Array  # per lane: the end of its entries
+    stops: Array  # per lane: the ends of its entries and of its members
     lengths: Array  # per graph: its number of entries
 
 
@@ -112,10 +113,11 @@ class RootCounter:
             while pending:
                 stop_if_cancelled()
                 # Merging, joining, weighing and sorting take about twice the room again.
-                need = _ENTRY_BYTES * (2 * held + 2 * lanes * capacity)
+                need = 2 * held + _ENTRY_BYTES * lanes * capacity
                 require_memory(need, "counting the features of these graphs", remedy)
                 active, pending = pending[:lanes], pending[lanes:]
-                entries, stops = new_entries(len(active), capacity), np.empty(len(active), np.int64)
+                entries = new_entries(len(active), capacity)
+                stops = np.full((len(active), 2), [FIRST, 0])
                 work = _Round(np.array(active), entries, stops, lengths)
                 self._run(len(active), offsets, batch, work, parameters)
                 stuck = False
@@ -123,8 +125,8 @@ class RootCounter:
                     reached = int(work.ranges[lane, 0])
                     stuck |= reached == start
                     if reached > start:
-                        pieces[start] = lane_entries(entries, lane, stops[lane])
-                        held += int(stops[lane])
+                        pieces[start] = lane_entries(entries, lane, *stops[lane])
+                        held += sum(array.nbytes for array in pieces[start])
                         advance(reached - start)
                     if reached < stop:
                         pending.append((reached, stop))
@@ -149,14 +151,16 @@ def _split(graphs: Graphs, start: int, stop: int, parts: int) -> list[tuple[int,
 
 
 def _join(pieces: dict[int, Entries], offsets: Array, lengths: Array) -> Features:
-    ordered = []
-    for graph, starts in groupby(sorted(pieces), lambda root: offsets.searchsorted(root, "right")):
-        own = [pieces.pop(start) for start in starts]
+    roots = sorted(pieces)
+    waiting = [pieces.pop(root) for root in roots]
+    members, ordered = take_members(waiting), []
+    for graph, starts in groupby(offsets.searchsorted(roots, "right")):
+        own = [waiting.pop(0) for _ in starts]
         if len(own) > 1:
             own = merge(own)
             lengths[graph - 1] = sum(len(piece.keys) for piece in own)
         ordered += own
-    return Features(starts_of(lengths), *concatenate(ordered))
+    return concatenate(starts_of(lengths), ordered, members)
 
 
 # Bound by `specialise`.
@@ -187,27 +191,25 @@ def _count_roots(
 ) -> None:
     """Count whole graphs, or else a part of one graph, until the round is over."""
     start, stop = work.ranges[lane, 0], work.ranges[lane, 1]
-    capacity, steps = len(tally.keys), 0
-    work.stops[lane] = FIRST
+    steps = 0
     for number in range(len(offsets) - 1):
         first, last = offsets[number], offsets[number + 1]
         if last <= start:
             continue
         alone = first <= start
-        if not alone and (last > stop or steps > _ROUND_STEPS or 2 * used(tally) > capacity):
+        if not alone and (last > stop or steps > _ROUND_STEPS or fullness(tally) > 1 / 2):
             return
         indptr, labels = batch.indptr[first : last + 1], batch.labels[first:last]
         graph = Adjacency(indptr, batch.neighbors, labels, batch.arc_labels, first)
         next_sample(tally)
         root = max(first, start)
-        while (
-            root < min(last, stop) and steps < 2 * _ROUND_STEPS and 8 * used(tally) < 7 * capacity
-        ):
+        while root < min(last, stop) and steps < 2 * _ROUND_STEPS and fullness(tally) < 7 / 8:
             steps += 1 + _count_root(graph, root - first, tally, scratch, *parameters)
             root += 1
         if overflowed(tally) or (root < last and not alone):
             return  # this graph starts again in the next round
-        work.lengths[number] = used(tally) - work.stops[lane]
-        work.ranges[lane, 0], work.stops[lane] = root, used(tally)
+        work.lengths[number] = used(tally) - work.stops[lane, 0]
+        work.ranges[lane, 0], work.stops[lane, 0] = root, used(tally)
+        work.stops[lane, 1] = listed(tally)
         if first < start or root < last:
             return

@@ -2,37 +2,36 @@
 
 from abc import abstractmethod
 from collections.abc import Iterator
+from itertools import groupby
 from typing import Any
 
 import numpy as np
 
-from numbakern.features.hashing import Key, combine, mix
+from numbakern.features.hashing import combine, mix
 from numbakern.features.table import Features
-from numbakern.features.tally import Tally, add
+from numbakern.features.tally import Tally, add, add_family
 from numbakern.graph.dag import Dag, grow_subtrees, new_dag, repeats, visit_dag
 from numbakern.graph.graphs import Graphs
 from numbakern.graph.kernel import MAX_DEPTH, GraphKernel
 from numbakern.graph.roots import Adjacency, RootCounter, adjacency
 from numbakern.graph.subtrees import Sighting, Subtree, spell, spell_arc
 from numbakern.runtime.checks import check_flag, check_integer
-from numbakern.runtime.compiled import inlined, jit
+from numbakern.runtime.compiled import inlined
 
 NO_CONTEXT = np.uint64(0x6A09E667F3BCC909)
-
-
-@jit
-def context_key(branch: Key, parent: Key) -> Key:
-    return combine(parent, branch)
+AS_CONTEXT = np.uint64(0xBB67AE8584CAA73B)
 
 
 @inlined
-def count_contexts(dag: Dag, level: int, arcs: int, tally: Tally) -> None:
+def count_contexts(dag: Dag, level: int, nodes: int, tally: Tally) -> None:
     """TCK: the root's tree with no context, and each child's subtree within its parent's."""
-    add(tally, context_key(NO_CONTEXT, dag.key[0]), 1.0, dag.size[0])
-    for arc in range(arcs if level else 0):
-        parent = dag.parent[arc]
-        count = dag.paths[parent] * repeats(dag, parent, level)
-        add(tally, context_key(dag.branch[arc], dag.key[parent]), count, dag.branch_size[arc])
+    add(tally, combine(NO_CONTEXT, dag.key[0]), 1.0, dag.size[0])
+    stop = np.uint64(0)
+    for parent in dag.growing[: nodes if level else 0]:
+        first, stop = stop, stop + np.uint64(dag.children[parent])
+        key, count = combine(AS_CONTEXT, dag.key[parent]), dag.paths[parent]
+        count *= repeats(dag, parent, level)
+        add_family(tally, key, count, dag.branch[first:stop], dag.branch_size[first:stop])
 
 
 @inlined
@@ -52,7 +51,7 @@ def _count_root(
         if level:
             nodes, arcs = grow_subtrees(graph, dag, level, nodes, arcs)
         if tck:
-            count_contexts(dag, level, arcs, tally)
+            count_contexts(dag, level, nodes, tally)
         if odd:
             count_subtrees(dag, level, nodes, tally)
         steps += arcs
@@ -97,15 +96,19 @@ class TreeKernel(GraphKernel):
                 for node in growing:
                     trees[node] = Subtree(below[node].vertex, below[node].label)
                 times = {node: repeats(dag, node, level) for node in growing}
-                whole = context_key(NO_CONTEXT, dag.key[0])
+                whole = combine(NO_CONTEXT, dag.key[0])
                 contexts = [Sighting(whole, 1, trees[0], None, " as root")]
-                for arc in range(arcs if level else 0):
-                    parent, child = int(dag.parent[arc]), below[dag.child[arc]]
-                    text = spell_arc(graph._texts.get(int(dag.label[arc]), ""))
-                    trees[parent].branches.append((text, child))
-                    key = context_key(dag.branch[arc], dag.key[parent])
+                for parent, run in groupby(range(arcs if level else 0), dag.parent.item):
+                    own = list(run)
+                    ranks = {key: i for i, key in enumerate(sorted(set(dag.branch[own].tolist())))}
+                    family = combine(AS_CONTEXT, dag.key[parent])
                     count = dag.paths[parent] * times[parent]
-                    contexts.append(Sighting(key, count, child, trees[parent], text))
+                    for arc in own:
+                        child = below[dag.child[arc]]
+                        text = spell_arc(graph._texts.get(dag.label.item(arc), ""))
+                        trees[parent].branches.append((text, child))
+                        key = (family + ranks[dag.branch.item(arc)]) % 2**64
+                        contexts.append(Sighting(key, count, child, trees[parent], text))
                 if tck:
                     yield from contexts
                 if odd:

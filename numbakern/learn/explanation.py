@@ -5,7 +5,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from numbakern.features.families import family_lengths, unfold
 from numbakern.features.hashing import GOLDEN
+from numbakern.features.table import Features
 from numbakern.graph.graphs import Graph, Graphs
 from numbakern.graph.subtrees import Occurrence, describe, occurrences, sightings
 from numbakern.matrix.reference import Reference
@@ -61,10 +63,7 @@ def explain(
     places = [(seen.key, seen.times, seen.subtree.vertex) for seen in sightings(kernel, graph)]
     if kernel.similarity != "dot":
         raise ValueError("only a dot product splits into features; this needs similarity='dot'")
-    features = kernel.extract(graph)
-    contributions = kernel._weigh(features, dot=True).values * support.feature_weights(
-        features.keys * GOLDEN, coefficients
-    )
+    features, contributions = _contributions(support, coefficients, kernel.extract(graph))
     shares = dict(zip(features.keys.tolist(), contributions / features.counts, strict=True))
     scores = np.zeros(graph[0].n_vertices)
     for key, count, vertex in places:
@@ -76,3 +75,18 @@ def explain(
     listed = list(map(Contribution, names, contributions[largest].tolist(), found))
     decision = float(contributions.sum() + intercept)
     return Explanation(graph[0], listed, scores, intercept, decision, classes)
+
+
+def _contributions(
+    support: Reference, coefficients: Array, extracted: Features
+) -> tuple[Features, Array]:
+    """A graph's features, and what each adds to the decision."""
+    kernel: Any = support.kernel
+    columns, features = kernel._columns(extracted), unfold(extracted)
+    weights = support.feature_weights(columns.keys * GOLDEN, coefficients)
+    values = kernel._weigh(features, dot=True).values
+    if kernel._folds:  # a member has the same share of its family's value in every graph
+        lengths = family_lengths(extracted)
+        whole = kernel._weigh(columns, dot=True).values.repeat(lengths)
+        weights = weights.repeat(lengths) * values / np.where(whole > 0, whole, 1)
+    return features, values * weights

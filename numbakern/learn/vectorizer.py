@@ -10,6 +10,7 @@ import scipy.sparse
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
+from numbakern.features.families import unfold
 from numbakern.features.hashing import GOLDEN
 from numbakern.features.kernel import FeatureKernel
 from numbakern.features.table import Features
@@ -102,7 +103,7 @@ class FeatureVectorizer(TransformerMixin, BaseEstimator):
     def _stack(self, batches: Any) -> Any:
         width = self.n_features or len(self.keys_)
         blocks = [scipy.sparse.csr_matrix((0, width))]
-        for starts, keys, values, _ in batches:
+        for starts, keys, values, *_ in batches:
             if self.n_features is None:
                 order = np.argsort(keys)  # searching in order is several times faster
                 columns = np.empty(len(keys), np.int64)
@@ -152,7 +153,7 @@ def _weighted(kernel: FeatureKernel, samples: Samples) -> Iterator[Features]:
     """Each batch's features, with their values in place of their counts."""
     with progress("Counting features", len(samples)) as advance:
         for start, stop in pairwise(batch_edges(samples)):
-            features = kernel.extract(samples.take(slice(start, stop)))
+            features = unfold(kernel.extract(samples.take(slice(start, stop))))
             yield features._replace(
                 counts=kernel._weigh(features, dot=True).values, sizes=np.empty(0)
             )

@@ -7,13 +7,13 @@ import numpy as np
 
 from numbakern.features.hashing import combine, encode_labels
 from numbakern.features.kernel import FeatureKernel
+from numbakern.features.pieces import concatenate
 from numbakern.features.table import Features
 from numbakern.features.tally import (
     FIRST,
     Entries,
     Tally,
     add,
-    concatenate,
     lane_entries,
     new_entries,
     new_tally,
@@ -112,7 +112,7 @@ class SpectrumKernel(FeatureKernel):
         _count(lanes, edges, samples.starts, samples.keys, int(self.k), entries, lengths)
         starts = starts_of(lengths)
         own = [lane_entries(entries, i, FIRST + n) for i, n in enumerate(np.diff(starts[edges]))]
-        return Features(starts, *concatenate(own))
+        return concatenate(starts, own)
 
 
 @Parallel
