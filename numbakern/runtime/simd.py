@@ -78,3 +78,14 @@ def end_streams(_: Any) -> Any:
         builder.fence("seq_cst")
 
     return types.none(), generate
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def prefer_wide_vectors(_: Any) -> Any:
+    """Let the calling function's loops use 512 bits, where LLVM would stop at 256 on Intel."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        # llvmlite's own `add` knows no attributes with values.
+        set.add(builder.function.attributes, '"prefer-vector-width"="512"')
+
+    return types.none(), generate

@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from numbakern.runtime.compiled import jit_sums
+from numbakern.runtime.simd import prefer_wide_vectors
 from numbakern.runtime.types import Array
 
 _LOG_2 = math.log(2)
@@ -15,6 +16,7 @@ _SMALLEST = -708.0  # below this the result is no normal number, and becomes 0
 @jit_sums
 def decay(distances: Array, rate: float) -> None:
     """In place, to 13 digits, for distances that are not negative. NaN stays NaN."""
+    prefer_wide_vectors()
     for i in range(len(distances)):
         row = distances[i]
         for j in range(len(row)):

@@ -8,12 +8,14 @@ import scipy.sparse
 
 from numbakern.runtime.compiled import jit, jit_sums, specialise
 from numbakern.runtime.memory import aligned_zeros
+from numbakern.runtime.simd import prefer_wide_vectors
 from numbakern.runtime.threads import stop_if_cancelled
 from numbakern.runtime.types import Array
 from numbakern.tiling import mirror_upper
 
 _STRIP = 64  # rows of the second batch that one vectorised loop covers
 _DEPTH = 64  # coordinates of them that stay in the first-level cache together
+_RUN = 8  # coordinates whose terms are added before the sums are stored
 _BLAS_FROM = 24  # coordinates from which expanding a squared distance beats summing it
 _TRUSTED = 1e-4  # an expanded distance below this share of the norms has lost too many digits
 
@@ -53,6 +55,7 @@ def _add_dense(
     a: Array, b: Array, first: int, upper: bool, strip: Array, sums: Array, out: Array
 ) -> None:
     """Add the terms of the coordinates from `first` on, up to `_DEPTH` of them."""
+    prefer_wide_vectors()
     depth = min(_DEPTH, a.shape[1] - first)
     for left in range(0, len(b), _STRIP):
         width = min(_STRIP, len(b) - left)
@@ -63,13 +66,14 @@ def _add_dense(
             x, row = a[i, first:], out[i, left : left + width]
             for j in range(_STRIP):
                 sums[j] = 0.0
-            for k in range(0, depth - 3, 4):  # four at a time, to store the sums less often
-                x0, x1, x2, x3 = x[k], x[k + 1], x[k + 2], x[k + 3]
-                y = strip[k * _STRIP :]
+            for k in range(0, depth - _RUN + 1, _RUN):
+                xs, y = x[k:], strip[k * _STRIP :]
                 for j in range(_STRIP):
-                    pair = _term(x0, y[j]) + _term(x1, y[j + _STRIP])
-                    sums[j] += pair + _term(x2, y[j + 2 * _STRIP]) + _term(x3, y[j + 3 * _STRIP])
-            for k in range(depth - depth % 4, depth):
+                    total = sums[j]
+                    for step in range(_RUN):
+                        total += _term(xs[step], y[j + step * _STRIP])
+                    sums[j] = total
+            for k in range(depth - depth % _RUN, depth):
                 x0, y = x[k], strip[k * _STRIP :]
                 for j in range(_STRIP):
                     sums[j] += _term(x0, y[j])
@@ -127,6 +131,7 @@ def squared_distances(a: Any, b: Any) -> Array:
 @jit_sums
 def _expand(a: Array, b: Array, b_norms: Array, out: Array) -> None:
     """Turn dot products into squared distances, and sum directly those that cancel."""
+    prefer_wide_vectors()
     for j in range(len(b)):
         b_norms[j] = _distance(b[j], b[j], 0.0)
     for i in range(len(a)):
