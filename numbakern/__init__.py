@@ -4,7 +4,7 @@ from numbakern import plot, testing
 from numbakern.custom import BaseKernelFunction, KernelFromCallable
 from numbakern.fields import OnColumns
 from numbakern.graph.datasets import example_molecules, fetch_tu
-from numbakern.graph.graphs import Graph, Graphs
+from numbakern.graph.graphs import Graphs
 from numbakern.graph.histograms import EdgeHistogramKernel, VertexHistogramKernel
 from numbakern.graph.nspdk import NSPDKernel
 from numbakern.graph.readers import read_graphs
@@ -12,9 +12,16 @@ from numbakern.graph.readers.records import SkippedRecordsWarning
 from numbakern.graph.scaffolds import murcko_scaffolds
 from numbakern.graph.shortest_path import ShortestPathKernel
 from numbakern.graph.tree import ODDKernel, TreeContextKernel
+from numbakern.graph.view import Graph
 from numbakern.graph.weisfeiler_lehman import WeisfeilerLehmanKernel
 from numbakern.kernel import Kernel, Normalized
 from numbakern.learn.bucket import KernelBucket, LeftOutWarning
+from numbakern.learn.bucket_machines import (
+    MKLClassifier,
+    MKLRegressor,
+    OptimalKernelSVC,
+    OptimalKernelSVR,
+)
 from numbakern.learn.explanation import Explanation
 from numbakern.learn.machine import KernelMachine, KernelMachineRegressor
 from numbakern.learn.mkl import AlignmentMKL, BaseMKL, EasyMKL
@@ -22,13 +29,7 @@ from numbakern.learn.nested import NestedResult, nested_cv
 from numbakern.learn.presets import recommended_kernels
 from numbakern.learn.ranking import rank_kernels
 from numbakern.learn.saving import load_model, save_model
-from numbakern.learn.selecting import (
-    KernelMachineCV,
-    MKLClassifier,
-    MKLRegressor,
-    OptimalKernelSVC,
-    OptimalKernelSVR,
-)
+from numbakern.learn.selecting import KernelMachineCV
 from numbakern.learn.spectral import KernelPCA, KernelRidge
 from numbakern.learn.transformers import KernelTransformer, Nystroem
 from numbakern.learn.vectorizer import FeatureVectorizer

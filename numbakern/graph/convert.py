@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 
 from numbakern.graph.building import GraphList
-from numbakern.graph.graphs import Graph, Graphs
+from numbakern.graph.graphs import Graphs
+from numbakern.graph.view import Graph
 from numbakern.runtime.checks import check_flag, check_integer
 from numbakern.samples import as_list
 

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from numbakern.graph.convert import as_graphs
-from numbakern.graph.graphs import Graph
+from numbakern.graph.view import Graph
 from numbakern.runtime.checks import import_extra
 from numbakern.runtime.progress import progress
 from numbakern.runtime.types import Array

@@ -8,8 +8,9 @@ import numpy as np
 from numbakern.features.families import family_lengths, unfold
 from numbakern.features.hashing import GOLDEN
 from numbakern.features.table import Features
-from numbakern.graph.graphs import Graph, Graphs
+from numbakern.graph.graphs import Graphs
 from numbakern.graph.subtrees import Occurrence, describe, occurrences, sightings
+from numbakern.graph.view import Graph
 from numbakern.matrix.reference import Reference
 from numbakern.runtime.types import Array
 
