@@ -61,6 +61,8 @@ def new_tally(entries: Entries, lane: int) -> Tally:
 @jit
 def add(tally: Tally, key: Key, count: float, size: float) -> None:
     """Count `count` more occurrences of the feature `key` in the current sample."""
+    # A signed key would never equal its stored self. A float has lost bits, and `|` refuses it.
+    key = np.uint64(key | key)
     keys, counts, sizes, _, slots, state = tally
     mask = np.uint64((1 << state[_BITS]) - 1)
     slot = (key * GOLDEN >> np.uint64(32)) & mask
