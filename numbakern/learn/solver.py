@@ -13,7 +13,7 @@ from numbakern.matrix.matrix import KernelMatrix
 from numbakern.runtime.memory import parse_bytes
 from numbakern.runtime.threads import stop_if_cancelled
 from numbakern.runtime.types import Array
-from numbakern.tiling import require_dense
+from numbakern.tiling import place, require_dense
 
 MAX_STEPS = 30_000_000  # for one value of C; a few seconds where few samples are free
 
@@ -39,12 +39,15 @@ class DenseRows:
     @classmethod
     def of(cls, K: KernelMatrix) -> Self:
         require_dense(*K.shape, np.dtype(np.float32))
-        rows, scale = np.empty(K.shape, np.float32), 0.0
-        for own_rows, own_columns, panel in K._source.panels("Gram matrix"):
+        rows, scale, symmetric = np.empty(K.shape, np.float32), 0.0, K._source.symmetric
+        for down, across, panel in K._source.panels("Gram matrix"):
+            if symmetric and down.start > across.start:
+                continue  # `place` has mirrored it, much faster than NumPy transposes
             # From the first panel: asking for the diagonal would prepare samples of a warm cache.
             scale = scale or scale_of(panel.diagonal())
             with np.errstate(over="ignore"):
-                np.multiply(panel, np.float64(scale), out=rows[own_rows, own_columns])
+                scaled = panel if scale == 1 else panel * np.float64(scale)
+            place(scaled, rows, down.start, across.start, symmetric and down != across)
         check_finite(rows.diagonal(), K.name)
         return cls(rows, scale)
 

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from sklearn.exceptions import ConvergenceWarning
+from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.svm import SVC
 
 import numbakern as nk
@@ -81,3 +82,12 @@ def test_one_huge_sample():
     K = nk.PolyKernel(3).gram(X)
     ours = nk.KernelMachine(nk.PolyKernel(3)).fit(X, y).predict(X)
     assert (ours == SVC(kernel="precomputed").fit(K, y).predict(K))[2:].all()
+
+
+@pytest.mark.parametrize("factor", [1, 1000])
+def test_rows_from_several_panels(factor):
+    X = np.random.default_rng(0).random((2100, 3))
+    K = nk.KernelMatrix(factor * nk.GaussianKernel(0.5), X, memory="30MB")
+    rows = solver.DenseRows.of(K)
+    assert len(K._source.spans()) > 1
+    close(rows._rows / rows.scale, factor * rbf_kernel(X, gamma=2), 1e-6)
