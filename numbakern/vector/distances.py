@@ -39,10 +39,18 @@ def _chi_squared(x: float, y: float) -> float:
     return (x - y) * (x - y) / (x + y if x + y > 0 else 1.0)
 
 
+@jit
+def _two_chi_squared(x0: float, y0: float, x1: float, y1: float) -> float:
+    """Over a common denominator, because division takes most of the time. Off by 1e-100 at most."""
+    first, second = x0 + y0 + 1e-100, x1 + y1 + 1e-100
+    return ((x0 - y0) * (x0 - y0) * second + (x1 - y1) * (x1 - y1) * first) / (first * second)
+
+
 _manhattan = CoordinateSum(_absolute)
 _partial_manhattan = CoordinateSum(_absolute_if_present)
 _partial_squares = CoordinateSum(_squared_if_present)
 _chi_squares = CoordinateSum(_chi_squared)
+_paired_chi_squares = CoordinateSum(_chi_squared, _two_chi_squared)
 
 
 def _scaled_up(partial: CoordinateSum, a: Any, b: Any) -> Array:
@@ -122,7 +130,9 @@ class Chi2Kernel(_OfDistance):
         self.gamma = gamma
 
     def block(self, a: Any, b: Any) -> Array:
-        return _decay(_chi_squares(a, b), float(self.gamma))
+        moderate = max(a.max(), b.max(), self.gamma) < 1e50  # no cube overflows, no 1e-100 counts
+        distances = _paired_chi_squares(a, b) if moderate else _chi_squares(a, b)
+        return _decay(distances, float(self.gamma))
 
 
 class MaternKernel(_OfDistance):

@@ -21,10 +21,16 @@ _TRUSTED = 1e-4  # an expanded distance below this share of the norms has lost t
 
 
 class CoordinateSum:
-    """``Σ term(x[k], y[k])`` for a compiled, symmetric term that is 0 where both are 0."""
+    """``Σ term(x[k], y[k])`` for a compiled, symmetric term that is 0 where both are 0.
 
-    def __init__(self, term: Callable[[float, float], float]) -> None:
-        self._dense = jit_sums(specialise(_add_dense, _term=term))
+    ``two_terms(x0, y0, x1, y1)`` is given if there is a faster way to add two.
+    """
+
+    def __init__(
+        self, term: Callable[[float, float], float], two_terms: Callable[..., float] | None = None
+    ) -> None:
+        two_terms = two_terms or jit(specialise(_one_by_one, _term=term))
+        self._dense = jit_sums(specialise(_add_dense, _term=term, _two_terms=two_terms))
         self._sparse = jit(specialise(_sum_sparse, _term=term))
 
     def __call__(self, a: Any, b: Any) -> Array:
@@ -48,7 +54,13 @@ def _csr(rows: Any) -> tuple[Array, Array, Array]:
     return rows.indptr.astype(np.int64), rows.indices.astype(np.int64), rows.data.copy()
 
 
-_term: Any = None  # bound by `specialise`
+# Bound by `specialise`.
+_term: Any = None
+_two_terms: Any = None
+
+
+def _one_by_one(x0: float, y0: float, x1: float, y1: float) -> Any:
+    return _term(x0, y0) + _term(x1, y1)
 
 
 def _add_dense(
@@ -70,8 +82,9 @@ def _add_dense(
                 xs, y = x[k:], strip[k * _STRIP :]
                 for j in range(_STRIP):
                     total = sums[j]
-                    for step in range(_RUN):
-                        total += _term(xs[step], y[j + step * _STRIP])
+                    for step in range(0, _RUN, 2):
+                        at = j + step * _STRIP
+                        total += _two_terms(xs[step], y[at], xs[step + 1], y[at + _STRIP])
                     sums[j] = total
             for k in range(depth - depth % _RUN, depth):
                 x0, y = x[k], strip[k * _STRIP :]

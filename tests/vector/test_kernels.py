@@ -113,6 +113,14 @@ def test_far_from_the_origin(kernel, formula, width):
     close(kernel.gram(X[:25], X), naive.pairwise(formula, X[:25], X), 1e-10)
 
 
+@pytest.mark.parametrize("scale", [1e-140, 1e-101, 1e-49, 1e49, 1e101, 1e140])
+def test_chi_squared_in_any_unit(scale):
+    X = counts(12, 19)
+    X[:, :2] *= 1e-30  # beside ordinary coordinates and zeros
+    expected = naive.pairwise(FORMULAS[5][1], X, X)
+    close(nk.Chi2Kernel(0.1 / scale).gram(X * scale), expected, 1e-12)
+
+
 def test_small_integers_do_not_wrap():
     assert nk.LaplacianKernel()(np.uint8([1]), np.uint8([2])) == pytest.approx(np.exp(-1))
 
