@@ -170,7 +170,7 @@ _loop: Any = None
 
 
 def _run_lane(lane: int, offsets: Array, batch: Adjacency, work: _Round, parameters: Any) -> None:
-    vertices, arcs = 0, np.uint64(0)
+    vertices, arcs = np.int64(0), np.uint64(0)  # a literal 0 would compile the scratch twice
     for graph in range(len(offsets) - 1):
         first, last = offsets[graph], offsets[graph + 1]
         if last > work.ranges[lane, 0] and first < work.ranges[lane, 1]:
